@@ -48,7 +48,9 @@ void fields(auto& visit, Plan& it) {
   visit("blocks", it.blocks);
   visit("escapes", it.escapes);
   visit("first_is_steady", it.first_is_steady);
+  visit("one_queue", it.one_queue);
   visit("operations", it.operations);
+  visit("most_samples", it.most_samples);
 }
 
 void fields(auto& visit, Request& it) {

@@ -7,12 +7,6 @@
 #include <numeric>
 
 namespace harness {
-namespace {
-
-// The standard error of a median of normal values is at most this many times that of their mean.
-constexpr double kMedianError = 1.25;
-
-}  // namespace
 
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());

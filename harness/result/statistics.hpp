@@ -8,6 +8,9 @@ namespace harness {
 // The step of the GPU's timers.
 inline constexpr double kTickNs = 32;
 
+// The standard error of a median of normal values is at most this many times that of their mean.
+inline constexpr double kMedianError = 1.25;
+
 // The median, interpolated between tied values so that it moves by less than a timer's tick. With
 // no ties it is the usual median. `values` must not be empty.
 double median(std::vector<double> values);

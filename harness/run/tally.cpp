@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "diagnose/codes.hpp"
 #include "diagnose/failure.hpp"
@@ -26,6 +27,12 @@ constexpr double kDistortion = 1.02;
 constexpr double kEventsGapNs = 15e3;
 constexpr double kWallGapNs = 50e3;
 constexpr double kGapShare = 0.03;
+
+// The noise between runs is larger than this share, so a run's median need be no surer.
+constexpr double kSureEnough = 0.0002;
+constexpr double kFewestSamples = 6;
+// Timers that are not shown only confirm the choice, and serve diffs whose sides chose otherwise.
+constexpr double kShareForOtherTimers = 0.25;
 
 constexpr double kClearlySlowerNs = 500e6;
 
@@ -60,6 +67,20 @@ Timer choose_timer(std::map<Timer, Runs>& runs, bool blocks, double tracing_ns) 
   return untraced;
 }
 
+std::map<Timer, int> samples_wanted(const Timing& timing) {
+  const Run& first = timing.runs.at(timing.timer).front();
+  const Mean mean = mean_of(first);
+  const double scatter_ns = std::max(std::sqrt(mean.variance * mean.count), kTickNs / 2);
+  const double needed = std::pow(kMedianError * scatter_ns / (kSureEnough * mean.value), 2);
+  const double count = std::min(std::max(needed, kFewestSamples), mean.count);
+  std::map<Timer, int> wanted;
+  for (const auto& entry : timing.runs) {
+    const double share = entry.first == timing.timer ? 1 : kShareForOtherTimers;
+    wanted[entry.first] = static_cast<int>(std::ceil(count * share));
+  }
+  return wanted;
+}
+
 bool is_precise(const Timing& timing, double precision) {
   return timing.ci95_ns &&
          (*timing.ci95_ns)[1] - timing.median_ns <= std::max(precision * timing.median_ns, kTickNs);
@@ -74,12 +95,14 @@ Tally::Tally(const CaseSpec& spec, int device, const Policy& policy)
 }
 
 Request Tally::request(bool measure) const {
+  std::optional<Plan> plan = plan_;
+  if (plan && runs_ > 0) plan->most_samples = samples_wanted(timing());
   return {.params = spec_->params,
           .cache = spec_->cache,
           .poison = spec_->mode != Mode::initcheck,
           .measure = measure,
           .watchdog_s = spec_->settings->watchdog_s,
-          .plan = plan_,
+          .plan = std::move(plan),
           .checked_digest = checked_digest_};
 }
 
@@ -109,7 +132,12 @@ void Tally::add(const Outcome& outcome, const Ready& ready) {
   const bool better = case_.startup && runs_ == 1 && now.first_launch_ns > 0 &&
                       case_.startup->jit_ns == 0 &&
                       case_.startup->first_launch_ns < now.first_launch_ns + kClearlySlowerNs;
-  if (!is_checker(spec_->mode) && (!case_.startup || better)) case_.startup = now;
+  if (!is_checker(spec_->mode) && (!case_.startup || better)) {
+    // Only the first run is sure to have a context with every work queue.
+    const double context_ns = case_.startup.value_or(now).context_ns;
+    case_.startup = now;
+    case_.startup->context_ns = context_ns;
+  }
   observed_ = true;
 
   if (outcome.samples.empty()) return;

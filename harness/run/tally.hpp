@@ -22,6 +22,9 @@ Timer choose_timer(std::map<Timer, Runs>& runs, bool blocks, double tracing_ns);
 // How much tracing is expected to add to a launch.
 double tracing_cost_ns(std::int64_t operations, const std::vector<Kernel>& kernels);
 
+// The most samples of each timer that a further run can use, judged by the first run.
+std::map<Timer, int> samples_wanted(const Timing& timing);
+
 bool is_precise(const Timing& timing, double precision);
 
 class Tally {
@@ -35,6 +38,7 @@ class Tally {
   // Nothing more will be run: it has failed, was skipped, or is of a mode with one run.
   bool is_closed() const { return closed_; }
   bool is_noisy() const;
+  const std::optional<Plan>& plan() const { return plan_; }
   double last_run_s = 0;
 
   Request request(bool measure) const;

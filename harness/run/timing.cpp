@@ -1,166 +1,22 @@
-// Workers come in waves. Starting one takes far longer than a run, but nothing may touch the GPU
-// while a case is timed. So a wave's workers start together, while the last wave's exit and the
-// first outputs are checked. Then they time one after another, and leave together.
 #include "run/timing.hpp"
 
 #include <algorithm>
-#include <deque>
+#include <cmath>
+#include <set>
 
-#include "diagnose/failure.hpp"
+#include "run/waves.hpp"
 
 namespace harness {
 namespace {
 
-constexpr std::size_t kWaveSize = 4;
 constexpr int kMostRuns = 1000;
 // Without --budget: this long, or this share of the time that the required runs took.
-constexpr double kLeastBudgetS = 0.4;
+constexpr double kLeastBudgetS = 0.8;
 constexpr double kBudgetShare = 0.25;
-// A reading takes a while, and the GPU's state changes slowly.
-constexpr double kReadingLifeS = 0.02;
-constexpr double kExitDeadlineS = 10;
-
-// One run of a batch, and the worker that makes it. A failure ends the worker; the next case
-// starts another.
-struct Turn {
-  Batch batch;
-  std::unique_ptr<Worker> worker{};
-  std::optional<Ready> ready{};
-  const Task* first_served = nullptr;
-  bool served_several = false;
-};
-
-class Timekeeper {
- public:
-  explicit Timekeeper(const Bench& bench) : bench_(bench) {}
-
-  // Each batch is one run of its cases.
-  void run(std::deque<Batch> queue) {
-    while (!queue.empty()) {
-      std::vector<Turn> wave;
-      for (; !queue.empty() && wave.size() < (bench_.exclusive ? 1 : kWaveSize);
-           queue.pop_front()) {
-        std::erase_if(queue.front(), [](const Task* task) { return task->is_closed(); });
-        if (!queue.front().empty()) wave.push_back({std::move(queue.front())});
-      }
-      run_wave(wave);
-    }
-  }
-
-  // What one more worker costs, apart from its cases.
-  double start_s() const { return start_s_; }
-
- private:
-  void run_wave(std::vector<Turn>& wave) {
-    if (bench_.exclusive) see_off();
-    const Clock::time_point began = Clock::now();
-    for (Turn& turn : wave) turn.worker = bench_.start_worker(*turn.batch[0], Purpose::timing);
-    double observing_s = 0;
-    for (Turn& turn : wave) {
-      for (Task* task : turn.batch) {
-        // On the CPU there is no start to hide a check behind, and nothing to trace.
-        if (task->is_observed() || task->is_closed() || bench_.device.kind == DeviceKind::cpu) {
-          continue;
-        }
-        observing_s += serve(turn, *task, false);
-      }
-    }
-    for (Turn& turn : wave) {
-      // A worker that failed to start is started again for its first case, which takes the blame.
-      if (turn.worker && await_ready(turn, *turn.batch[0])) turn.worker.reset();
-    }
-    see_off();
-    if (!wave.empty()) {
-      start_s_ = (seconds_since(began) - observing_s) / static_cast<double>(wave.size());
-    }
-
-    for (Turn& turn : wave) {
-      for (Task* task : turn.batch) {
-        if (task->is_closed()) continue;
-        task->last_run_s = serve(turn, *task, true, &wave);
-      }
-    }
-    for (Turn& turn : wave) {
-      if (!turn.worker) continue;
-      turn.worker->process().close_input();
-      leaving_.push_back(std::move(turn.worker));
-    }
-  }
-
-  void see_off() {
-    for (const auto& worker : leaving_) worker->process().wait(deadline_in(kExitDeadlineS));
-    leaving_.clear();
-  }
-
-  std::optional<Failure> await_ready(Turn& turn, const Task& task) const {
-    if (!turn.worker) {
-      turn.worker = bench_.start_worker(task, Purpose::timing);
-      turn.ready.reset();
-      turn.first_served = nullptr;
-      turn.served_several = false;
-    }
-    if (turn.ready) return std::nullopt;
-    Message answer = turn.worker->await(&Message::ready, start_deadline_s(task));
-    turn.ready = std::move(answer.ready);
-    return answer.failure;
-  }
-
-  // Returns the seconds that the case took.
-  double serve(Turn& turn, Task& task, bool measure, const std::vector<Turn>* wave = nullptr) {
-    bench_.on_start(task);
-    const Request request = task.request(measure);
-    Message answer;
-    answer.failure = await_ready(turn, task);
-    const Clock::time_point began = Clock::now();
-    if (!answer.failure) answer = turn.worker->run(request, task.spec().deadline_s());
-    const double seconds = seconds_since(began);
-
-    if (turn.first_served == nullptr) turn.first_served = &task;
-    turn.served_several = turn.served_several || turn.first_served != &task;
-    if (answer.failure) {
-      turn.worker.reset();
-      blame(task, request, *answer.failure, turn.served_several);
-      bench_.on_news(task, {});
-      return seconds;
-    }
-    task.add(*answer.outcome, *turn.ready);
-    if (wave != nullptr) add_reading(task, *wave);
-    bench_.on_news(task, answer.outcome->libraries);
-    return seconds;
-  }
-
-  void blame(Task& task, const Request& request, const Failure& failure, bool had_company) const {
-    const Situation situation = bench_.situation_of(task.spec());
-    task.fail(failure, situation);
-    if (!had_company) return;
-    bench_.on_news(task, {});  // it is saved before the second wait
-    Turn turn;
-    std::optional<Failure> alone = await_ready(turn, task);
-    if (!alone) alone = turn.worker->run(request, task.spec().deadline_s()).failure;
-    task.close([&](Case& result) {
-      const auto note = compare_with_alone(
-          result.diagnoses[0], alone ? std::optional(explain(*alone, situation)) : std::nullopt);
-      if (note) result.diagnoses.push_back(*note);
-    });
-  }
-
-  void add_reading(Task& task, const std::vector<Turn>& wave) {
-    if (seconds_since(read_at_) > kReadingLifeS) {
-      reading_ = bench_.rig.read(bench_.device);
-      read_at_ = Clock::now();
-      own_processes_ = static_cast<int>(std::count_if(
-          wave.begin(), wave.end(), [](const Turn& turn) { return turn.worker != nullptr; }));
-    }
-    task.add(reading_, own_processes_);
-  }
-
-  const Bench& bench_;
-  std::vector<std::unique_ptr<Worker>> leaving_;
-  double start_s_ = 0;
-  Reading reading_;
-  Clock::time_point read_at_;
-  int own_processes_ = 0;
-};
+// Cases that need no more runs join a worker that starts anyway, until they have this many, and for
+// at most this many times the cost of its start.
+constexpr int kRunsOfRiders = 8;
+constexpr double kStartsForRiders = 2;
 
 // Odd rounds run the batches backwards, so that steady drift favours no side of an `ab`.
 void append_round(std::deque<Batch>& queue, const std::vector<Task*>& tasks, int round) {
@@ -190,12 +46,29 @@ std::vector<Task*> affordable(std::vector<Task*> wanted, double left_s, double s
   return wanted;
 }
 
+// `wanted` and as many of the others in their batches as take `spare_s`, in the order of `all`.
+std::vector<Task*> with_riders(std::vector<Task*> all, const std::vector<Task*>& wanted,
+                               double spare_s) {
+  std::set<const Task*> chosen(wanted.begin(), wanted.end());
+  const auto is_chosen = [&](const Task* task) { return chosen.contains(task); };
+  std::vector<Task*> riders;
+  for (const Batch& batch : batches_of(all)) {
+    if (std::none_of(batch.begin(), batch.end(), is_chosen)) continue;
+    std::copy_if(batch.begin(), batch.end(), std::back_inserter(riders), [&](const Task* task) {
+      return !is_chosen(task) && task->runs() < kRunsOfRiders;
+    });
+  }
+  for (const Task* rider : affordable(riders, spare_s, 0)) chosen.insert(rider);
+  std::erase_if(all, std::not_fn(is_chosen));
+  return all;
+}
+
 }  // namespace
 
 void time_cases(const Bench& bench, const std::vector<Task*>& tasks, const Policy& policy,
                 const WantsMore& wants_more) {
   const Clock::time_point began = Clock::now();
-  Timekeeper keeper(bench);
+  Waves waves(bench);
   std::deque<Batch> required;
   for (int round = 0; round < policy.runs; ++round) {
     std::vector<Task*> due;
@@ -203,22 +76,26 @@ void time_cases(const Bench& bench, const std::vector<Task*>& tasks, const Polic
                  [&](const Task* task) { return task->runs() <= round; });
     append_round(required, due, round);
   }
-  keeper.run(std::move(required));
+  waves.run(std::move(required));
 
   const double budget_s =
       policy.budget_s.value_or(std::max(kLeastBudgetS, kBudgetShare * seconds_since(began)));
   const Clock::time_point extra_began = Clock::now();
   for (int round = policy.runs;;) {
-    const double left_s = budget_s - seconds_since(extra_began);
-    const std::vector<Task*> more = affordable(wants_more(tasks), left_s, keeper.start_s());
-    if (more.empty()) return bench.on_timed();
+    // A wave costs about one start more than those of its workers.
+    const double left_s = budget_s - seconds_since(extra_began) - waves.start_s();
+    const std::vector<Task*> wanted = affordable(wants_more(tasks), left_s, waves.start_s());
+    if (wanted.empty()) return bench.on_timed();
     // A full wave where the budget allows, since its starts overlap.
-    const double round_s = cost_s(more, keeper.start_s());
+    const auto workers = static_cast<double>(batches_of(wanted).size());
+    const double round_s = cost_s(wanted, waves.start_s());
+    const int rounds = static_cast<int>(std::min(std::ceil(kWaveSize / workers), left_s / round_s));
+    const std::vector<Task*> more = with_riders(
+        tasks, wanted,
+        std::min(left_s / rounds - round_s, kStartsForRiders * workers * waves.start_s()));
     std::deque<Batch> queue;
-    for (int i = 1; queue.size() < kWaveSize && i * round_s <= left_s; ++i) {
-      append_round(queue, more, round++);
-    }
-    keeper.run(std::move(queue));
+    for (int i = 0; i < rounds; ++i) append_round(queue, more, round++);
+    waves.run(std::move(queue));
   }
 }
 

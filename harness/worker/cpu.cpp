@@ -34,7 +34,7 @@ class Cpu : public Backend {
   }
 
   void sample(Setup& setup, const Plan& plan, Cache cache, Outcome& outcome) override {
-    const Run run = time(setup, samples_per_setup(plan), cache);
+    const Run run = time(setup, samples_per_setup(plan, Timer::wall), cache);
     Run& all = outcome.samples[Timer::wall];
     all.insert(all.end(), run.begin(), run.end());
   }

@@ -23,11 +23,14 @@ constexpr std::size_t spacer_bytes(const Plan& plan, int setup) {
   return plan.launch_ns < 1e6 ? static_cast<std::size_t>(setup) * (22 << 20) : 0;
 }
 
-// For one timer in one set-up.
-constexpr int samples_per_setup(const Plan& plan) {
+inline int samples_per_setup(const Plan& plan, Timer timer) {
   constexpr double kBudgetNs = 2e6;
   const double fewest = plan.launch_ns < 10e6 ? 3 : 1;
-  return static_cast<int>(std::clamp(kBudgetNs / std::max(plan.launch_ns, 1.0), fewest, 12.0));
+  const int count =
+      static_cast<int>(std::clamp(kBudgetNs / std::max(plan.launch_ns, 1.0), fewest, 12.0));
+  const auto most = plan.most_samples.find(timer);
+  if (most == plan.most_samples.end()) return count;
+  return std::clamp((most->second - 1) / setups_per_run(plan) + 1, 1, count);
 }
 
 // Whether later runs may time a process's first launch, and so launch a slow case only once.

@@ -191,9 +191,10 @@ bool Setup::has_memory(std::uint32_t kind) const {
                      [&](const Buffer& buffer) { return buffer.kind() == kind; });
 }
 
-bool Setup::prepare_may_block() const {
-  return workload_.reset != nullptr || has_memory(HARNESS_MEMORY_MANAGED) ||
-         has_memory(HARNESS_MEMORY_PREFETCHED);
+bool Setup::has_managed_memory() const {
+  return has_memory(HARNESS_MEMORY_MANAGED) || has_memory(HARNESS_MEMORY_PREFETCHED);
 }
+
+bool Setup::prepare_may_block() const { return workload_.reset != nullptr || has_managed_memory(); }
 
 }  // namespace harness::worker

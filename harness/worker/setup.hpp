@@ -39,6 +39,7 @@ class Setup {
   Work work() const;
   std::vector<BufferRange> ranges() const;
   bool has_memory(std::uint32_t kind) const;
+  bool has_managed_memory() const;
   // Whether `prepare` may wait for the device.
   bool prepare_may_block() const;
 

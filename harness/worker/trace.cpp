@@ -66,6 +66,14 @@ bool escapes_marks(const Trace& trace) {
   });
 }
 
+bool keeps_to_one_stream(const Trace& trace) {
+  const auto mark = std::find_if(trace.spans.begin(), trace.spans.end(), is_mark);
+  return trace.complete && mark != trace.spans.end() &&
+         std::none_of(trace.spans.begin(), trace.spans.end(), [&](const Span& span) {
+           return is_work(span) && (span.lane != mark->lane || span.in_graph);
+         });
+}
+
 std::int64_t count_operations(const Trace& trace) {
   return std::count_if(trace.spans.begin(), trace.spans.end(), is_work);
 }

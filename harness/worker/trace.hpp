@@ -17,6 +17,7 @@ struct Span {
   std::uint64_t start_ns = 0;
   std::uint64_t end_ns = 0;
   std::uint32_t lane = 0;  // the stream, or the host thread
+  bool in_graph = false;
   std::int64_t bytes = 0;
   std::int64_t count = 1;
   std::array<std::int64_t, 3> grid{};
@@ -41,6 +42,10 @@ Run sample_spans(const Trace& trace);
 
 // Whether work on another stream ran outside the one sample's marks.
 bool escapes_marks(const Trace& trace);
+
+// Whether the one sample's work was all in the marks' stream. A graph's branches may run side by
+// side, whatever stream their records name.
+bool keeps_to_one_stream(const Trace& trace);
 
 // The plugin's kernels and copies.
 std::int64_t count_operations(const Trace& trace);

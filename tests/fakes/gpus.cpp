@@ -1,15 +1,49 @@
 // Stands in for harness/worker/gpu in a worker of the tests' own: FAKE_GPUS says how many GPUs
-// there are, and each runs the CPU form. GPU 0 has a display watchdog.
+// there are, and each runs the CPU form. GPU 0 has a display watchdog. The first FAKE_ONE_QUEUE
+// cases that a worker probes are found to need one work queue. A context takes FAKE_START_MS.
 #include <fmt/core.h>
 
 #include <sstream>
+#include <thread>
 
 #include "result/variables.hpp"
 #include "worker/backend.hpp"
 
 namespace harness::worker {
 
-std::unique_ptr<Backend> open_gpu(Purpose) { return open_cpu(); }
+namespace {
+
+int number_in(const char* name) { return std::stoi("0" + variable(name)); }
+
+class FakeGpu : public Backend {
+ public:
+  Memory& memory() override { return cpu_->memory(); }
+  void* stream() override { return nullptr; }
+  std::string why_no_tracing() const override { return {}; }
+  void observe_setup(const std::function<void()>& set_up, Outcome&) override { set_up(); }
+  double observe_launch(Setup& setup, const Request& request, Outcome& outcome) override {
+    return cpu_->observe_launch(setup, request, outcome);
+  }
+  Plan probe(Setup& setup, Cache cache, Outcome& outcome) override {
+    Plan plan = cpu_->probe(setup, cache, outcome);
+    plan.one_queue = probed_++ < number_in("FAKE_ONE_QUEUE");
+    return plan;
+  }
+  void sample(Setup& setup, const Plan& plan, Cache cache, Outcome& outcome) override {
+    cpu_->sample(setup, plan, cache, outcome);
+  }
+
+ private:
+  std::unique_ptr<Backend> cpu_ = open_cpu();
+  int probed_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open_gpu(Purpose) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(number_in("FAKE_START_MS")));
+  return std::make_unique<FakeGpu>();
+}
 
 Survey survey_gpus() {
   Survey survey;
@@ -19,7 +53,7 @@ Survey survey_gpus() {
   survey.exclusive = is_set("FAKE_EXCLUSIVE");
   std::string visible = variable("CUDA_VISIBLE_DEVICES");
   if (visible.empty()) {
-    for (int i = 0; i < std::stoi(variable("FAKE_GPUS")); ++i) visible += fmt::format("{},", i);
+    for (int i = 0; i < number_in("FAKE_GPUS"); ++i) visible += fmt::format("{},", i);
   }
   std::istringstream numbers(visible);
   for (std::string number; std::getline(numbers, number, ',');) {

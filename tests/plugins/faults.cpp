@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <thread>
@@ -72,16 +73,26 @@ const std::map<std::string, void (*)(const Launch&)> kFaults{
      [](const Launch&) {
        while (zero == 0) std::fputs(std::string(1 << 16, 'x').c_str(), stdout);
      }},
+    {"slow_in_first_process",
+     [](const Launch&) {
+       static const bool first = std::filesystem::create_directory("first");
+       if (first) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+     }},
     {"slow", [](const Launch&) { std::this_thread::sleep_for(std::chrono::milliseconds(260)); }},
 };
 
-// "pid visible-devices id start-ns end-ns" for each launch, which lasts `pause_ms`.
+const char* variable_or_dash(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "-" : value;
+}
+
+// "pid visible-devices queues id start-ns end-ns" for each launch, which lasts `pause_ms`.
 void log_launch(const std::string& path, int id, int pause_ms) {
   const auto now = [] { return std::chrono::steady_clock::now().time_since_epoch().count(); };
   const auto start = now();
   std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  std::ofstream(path, std::ios::app) << getpid() << ' ' << (visible == nullptr ? "-" : visible)
+  std::ofstream(path, std::ios::app) << getpid() << ' ' << variable_or_dash("CUDA_VISIBLE_DEVICES")
+                                     << ' ' << variable_or_dash("CUDA_DEVICE_MAX_CONNECTIONS")
                                      << ' ' << id << ' ' << start << ' ' << now() << '\n';
 }
 

@@ -82,6 +82,49 @@ TEST_F(FakeGpus, TwoRunsNeverTimeOnOneGpuTogetherNorShareAFile) {
                            "config-fake-gpu-cuda[^\n]*json\nconfig-fake-gpu-cuda[^\n]*json\n$"));
 }
 
+TEST_F(FakeGpus, AWorkerHasOneQueueOnlyForCasesThatNeedNoMore) {
+  // For each case, the setting in each worker that launched it.
+  const auto queues = [&](const std::string& variables, const std::string& keys = "") {
+    shell("rm -f log");
+    const Ran ran = run(
+        fmt::format(R"({{"plugin": "faults", {} "params": {{"log": "log", "id": [0, 1]}}}})", keys),
+        "--runs 6 --budget 0", with(variables));
+    expect_all_verified(ran);
+    for (const Case& each : ran.result.cases) {
+      EXPECT_EQ(each.timing.value().runs.at(Timer::wall).size(), 6);
+    }
+    std::vector<std::string> settings(2);
+    std::set<std::pair<int, int>> seen;
+    for (const Launch& launch : launches_in(read("log"))) {
+      if (seen.emplace(launch.id, launch.pid).second) settings.at(launch.id) += launch.queues;
+    }
+    return settings;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(queues("FAKE_ONE_QUEUE=2"), ElementsAre("-11111", "-11111"));
+  EXPECT_THAT(queues("FAKE_ONE_QUEUE=1"), ElementsAre("-111--", "------"));
+  EXPECT_THAT(queues("FAKE_ONE_QUEUE=0"), testing::Each("------"));
+  EXPECT_THAT(queues("FAKE_ONE_QUEUE=2 CUDA_DEVICE_MAX_CONNECTIONS=4"), testing::Each("444444"));
+  EXPECT_THAT(queues("FAKE_ONE_QUEUE=2", R"("env": {"CUDA_DEVICE_MAX_CONNECTIONS": 2},)"),
+              testing::Each("222222"));
+}
+
+TEST_F(FakeGpus, PreciseCasesShareANoisyOnesWorkersButStartNone) {
+  const auto runs = [&](const std::string& faults) {
+    const Ran ran = run(
+        fmt::format(R"({{"plugin": "faults", "params": {{"n": 100000, "fault": [{}]}}}})", faults),
+        "--precision 1000% --budget 3", with("FAKE_ONE_QUEUE=2 FAKE_START_MS=400"));
+    std::vector<std::size_t> counts;
+    counts.reserve(ran.result.cases.size());
+    for (const Case& each : ran.result.cases) {
+      counts.push_back(each.timing.value().runs.at(Timer::wall).size());
+    }
+    return counts;
+  };
+  EXPECT_THAT(runs(R"("none")"), testing::ElementsAre(4));
+  EXPECT_THAT(runs(R"("none", "slow_in_first_process")"), testing::ElementsAre(8, testing::Gt(8)));
+}
+
 TEST_F(FakeGpus, AutoPrefersNoWatchdogAndABrokenDriverIsAnError) {
   const std::string config = R"({"plugin": "faults"})";
   EXPECT_EQ(

@@ -29,7 +29,7 @@ class Survival : public Program {
 
   // Each run of a case is one process.
   std::size_t runs_logged() const {
-    return std::stoul(shell("cut -d' ' -f1,3 log | sort -u | wc -l").out);
+    return std::stoul(shell("cut -d' ' -f1,4 log | sort -u | wc -l").out);
   }
 
   static constexpr const char* kConfig =

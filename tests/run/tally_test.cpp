@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "worker/sampling.hpp"
+
 namespace harness {
 namespace {
 
@@ -34,6 +36,23 @@ TEST(TimerChoice, BlockingAndStrayWorkUseTimersThatCoverThem) {
   EXPECT_EQ(choice(100'000, 0, 112'000, false, 0), "cupti: cupti wall");
   EXPECT_EQ(choice(0, 0, 112'000, false, 0), "wall: wall");
   EXPECT_EQ(choice(0, 3940, 0, false, 0), "events: events");
+}
+
+TEST(Samples, SteadyCasesAndTimersThatAreNotShownGetFewer) {
+  const auto per_setup = [](double ns, double scatter_ns) {
+    harness::Run first(36);
+    for (std::size_t i = 0; i < first.size(); ++i) first[i] = i % 2 == 0 ? ns : ns + 2 * scatter_ns;
+    Timing timing;
+    timing.timer = Timer::cupti;
+    timing.runs = {{Timer::cupti, {first}}, {Timer::events, {first}}};
+    const Plan plan{.launch_ns = ns, .most_samples = samples_wanted(timing)};
+    return std::pair(worker::samples_per_setup(plan, Timer::cupti),
+                     worker::samples_per_setup(plan, Timer::events));
+  };
+  EXPECT_EQ(per_setup(150'000, 1500), std::pair(12, 3));
+  EXPECT_EQ(per_setup(150'000, 80), std::pair(4, 1));
+  EXPECT_EQ(per_setup(150'000, 0), std::pair(2, 1));
+  EXPECT_EQ(per_setup(864, 0), std::pair(12, 3));  // equal ticks hide the scatter
 }
 
 }  // namespace

@@ -58,7 +58,8 @@ void expect_all_verified(const Ran& ran) {
 std::vector<Launch> launches_in(const std::string& log) {
   std::istringstream lines(log);
   std::vector<Launch> launches;
-  for (Launch next; lines >> next.pid >> next.gpu >> next.id >> next.start_ns >> next.end_ns;) {
+  for (Launch next;
+       lines >> next.pid >> next.gpu >> next.queues >> next.id >> next.start_ns >> next.end_ns;) {
     launches.push_back(next);
   }
   return launches;

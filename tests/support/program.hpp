@@ -44,6 +44,7 @@ void expect_all_verified(const Ran& ran);
 struct Launch {
   int pid = 0;
   std::string gpu;
+  std::string queues;
   int id = 0;
   std::int64_t start_ns = 0;
   std::int64_t end_ns = 0;

@@ -55,6 +55,32 @@ TEST(Trace, ASampleRunsFromTheFirstStartToTheLastEndOnAnyStream) {
   EXPECT_FALSE(trace.complete);
 }
 
+TEST(Trace, OnlyWorkInTheMarksStreamAndInNoGraphKeepsToOneStream) {
+  Trace trace;
+  add_kernel(trace, kMark, 10, 11);
+  add_kernel(trace, "_Z1av", 20, 30);
+  add_kernel(trace, kMark, 100, 101);
+  EXPECT_TRUE(keeps_to_one_stream(trace));
+
+  Trace forked = trace;
+  add_kernel(forked, "_Z1av", 40, 50, 2);
+  EXPECT_FALSE(keeps_to_one_stream(forked));
+
+  Trace lossy = trace;
+  lossy.complete = false;
+  EXPECT_FALSE(keeps_to_one_stream(lossy));
+
+  CUpti_ActivityMemset4 node{};
+  node.kind = CUPTI_ACTIVITY_KIND_MEMSET;
+  node.start = node.end = 60;
+  node.streamId = 1;
+  add(trace, node);
+  EXPECT_TRUE(keeps_to_one_stream(trace));
+  node.graphNodeId = 7;
+  add(trace, node);
+  EXPECT_FALSE(keeps_to_one_stream(trace));
+}
+
 TEST(Trace, UnifiedMemoryValuesMeanWhatTheirKindSays) {
   Trace trace;
   CUpti_ActivityUnifiedMemoryCounter2 counter{};

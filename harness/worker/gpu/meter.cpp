@@ -150,6 +150,8 @@ Plan Meter::probe(Setup& setup, Cache cache, Outcome& outcome) {
   }
   const Trace trace = trace_launch(setup, !plan.blocks);
   plan.escapes = escapes_marks(trace);
+  // Managed memory moves on queues of the driver's choosing.
+  plan.one_queue = !plan.blocks && !setup.has_managed_memory() && keeps_to_one_stream(trace);
   plan.operations = count_operations(trace);
   outcome.kernels = kernels_of(trace);
   if (plan.operations == 0 && trace.complete && !plan.blocks) {
@@ -161,7 +163,7 @@ Plan Meter::probe(Setup& setup, Cache cache, Outcome& outcome) {
 
 Run Meter::sample_queued(Setup& setup, const Plan& plan, Cache cache, Timer timer) {
   const bool traced = timer == Timer::cupti;
-  const int count = samples_per_setup(plan);
+  const int count = samples_per_setup(plan, timer);
   // Untraced, the number of operations is unknown; the host takes 2 µs or more for each.
   const auto operations =
       plan.operations > 0 ? plan.operations : static_cast<std::int64_t>(plan.launch_ns / 2e3);
@@ -191,7 +193,8 @@ Run Meter::sample_queued(Setup& setup, const Plan& plan, Cache cache, Timer time
 }
 
 void Meter::sample_directly(Setup& setup, const Plan& plan, Cache cache, Outcome& outcome) {
-  const int count = samples_per_setup(plan);
+  const int count = std::max(samples_per_setup(plan, Timer::wall),
+                             plan.escapes ? 0 : samples_per_setup(plan, Timer::events));
   int pair = -1;
   const auto prepare = [&](bool last) {
     settle(setup, last, cache);
@@ -209,7 +212,7 @@ void Meter::sample_directly(Setup& setup, const Plan& plan, Cache cache, Outcome
 }
 
 Run Meter::trace_directly(Setup& setup, const Plan& plan, Cache cache) {
-  const int count = samples_per_setup(plan);
+  const int count = samples_per_setup(plan, Timer::cupti);
   tracer::start(tracer::Detail::device);
   for (int i = 0; i < count; ++i) {
     settle(setup, i + 1 == count, cache);

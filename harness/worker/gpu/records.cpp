@@ -24,6 +24,7 @@ Span span_of(const Record& record, Kind kind, std::string_view name) {
 Span kernel_span(const CUpti_ActivityKernel9& kernel) {
   Span span = span_of(kernel, Kind::kernel, kernel.name == nullptr ? "" : kernel.name);
   span.lane = kernel.streamId;
+  span.in_graph = kernel.graphNodeId != 0;
   span.grid = {kernel.gridX, kernel.gridY, kernel.gridZ};
   span.block = {kernel.blockX, kernel.blockY, kernel.blockZ};
   span.registers = kernel.registersPerThread;
@@ -35,6 +36,7 @@ template <class Record>
 Span copy_span(const Record& copy, std::string_view name) {
   Span span = span_of(copy, Kind::copy, name);
   span.lane = copy.streamId;
+  span.in_graph = copy.graphNodeId != 0;
   span.bytes = static_cast<std::int64_t>(copy.bytes);
   return span;
 }
