@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "result/kernel_name.hpp"
+#include "result/statistics.hpp"
 #include "result/units.hpp"
 
 namespace harness {
@@ -118,6 +119,18 @@ void compare_kernels(const Case& before, const Case& after, Lines& lines) {
   for (const auto& kernel : was) lines.push_back("kernel gone: " + short_name(kernel.first));
 }
 
+// A clock that moved is shown where the time moved with it.
+void compare_clocks(const Timing& was, const Timing& is, Lines& lines) {
+  constexpr double kLeast = 1.005;
+  if (was.sm_clock_mhz.empty() || is.sm_clock_mhz.empty()) return;
+  const double old_mhz = median({was.sm_clock_mhz.begin(), was.sm_clock_mhz.end()});
+  const double new_mhz = median({is.sm_clock_mhz.begin(), is.sm_clock_mhz.end()});
+  if ((old_mhz > new_mhz * kLeast && is.median_ns > was.median_ns * kLeast) ||
+      (new_mhz > old_mhz * kLeast && was.median_ns > is.median_ns * kLeast)) {
+    lines.push_back(fmt::format("the GPU's clock: {:.0f} -> {:.0f} MHz", old_mhz, new_mhz));
+  }
+}
+
 // Start-up is measured once, so only large changes are shown.
 void compare_startups(const Startup& was, const Startup& is, Lines& lines) {
   const auto differ = [&](const char* what, double old_ns, double new_ns, double least_ns) {
@@ -140,6 +153,7 @@ Lines evidence_between(const Case& before, const Case& after) {
   compare_findings(before, after, lines);
   compare_metrics(before, after, lines);
   compare_kernels(before, after, lines);
+  if (before.timing && after.timing) compare_clocks(*before.timing, *after.timing, lines);
   if (before.startup && after.startup) compare_startups(*before.startup, *after.startup, lines);
   return lines;
 }

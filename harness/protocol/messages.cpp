@@ -82,6 +82,7 @@ void fields(auto& visit, Outcome& it) {
   visit("work", it.work);
   visit("plan", it.plan);
   visit("samples", it.samples);
+  visit("sm_clock_mhz", it.sm_clock_mhz);
   visit("kernels", it.kernels);
   visit("startup", it.startup);
   visit("profile", it.profile);
@@ -103,7 +104,6 @@ void fields(auto& visit, Survey& it) {
 }
 
 void fields(auto& visit, Reading& it) {
-  visit("sm_clock_mhz", it.sm_clock_mhz);
   visit("throttled", it.throttled);
   visit("processes", it.processes);
 }

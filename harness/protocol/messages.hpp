@@ -119,6 +119,7 @@ struct Outcome {
   Work work;
   std::optional<Plan> plan;
   std::map<Timer, Run> samples;
+  int sm_clock_mhz = 0;  // just after the last sample
   std::vector<Kernel> kernels;
   Startup startup;
   std::optional<Profile> profile;  // `timeline` holds the file's text
@@ -141,7 +142,6 @@ struct Survey {
 
 // The state of a GPU, through NVML.
 struct Reading {
-  int sm_clock_mhz = 0;
   std::vector<std::string> throttled;
   int processes = 0;
 };

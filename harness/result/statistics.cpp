@@ -7,6 +7,18 @@
 #include <numeric>
 
 namespace harness {
+namespace {
+
+// Processes fall on levels a few percent apart, and a median would jump between them. So the runs
+// are averaged, apart from those so far out that something disturbed them.
+double centre_of(std::vector<double> medians) {
+  constexpr double kReach = 0.05;
+  const double middle = median(medians);
+  std::erase_if(medians, [&](double each) { return std::abs(each - middle) > kReach * middle; });
+  return medians.empty() ? middle : mean_of(medians).value;
+}
+
+}  // namespace
 
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
@@ -42,7 +54,7 @@ Mean mean_of(const std::vector<double>& values) {
 
 void summarize(Timing& timing) {
   const std::vector<double> medians = run_medians(timing.runs.at(timing.timer));
-  const double centre = median(medians);
+  const double centre = centre_of(medians);
   timing.median_ns = std::round(centre);
   timing.ci95_ns.reset();
   if (medians.size() < 2) return;

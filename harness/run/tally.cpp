@@ -143,13 +143,13 @@ void Tally::add(const Outcome& outcome, const Ready& ready) {
   if (outcome.samples.empty()) return;
   if (!case_.timing) case_.timing.emplace();
   for (const auto& [timer, run] : outcome.samples) case_.timing->runs[timer].push_back(run);
+  if (outcome.sm_clock_mhz > 0) case_.timing->sm_clock_mhz.push_back(outcome.sm_clock_mhz);
   ++runs_;
 }
 
 void Tally::add(const Reading& reading, int own_processes) {
-  if (!case_.timing || reading.sm_clock_mhz == 0) return;
+  if (!case_.timing) return;
   Timing& timing = *case_.timing;
-  timing.sm_clock_mhz.push_back(reading.sm_clock_mhz);
   std::vector<std::string> causes = reading.throttled;
   if (reading.processes > own_processes) causes.emplace_back("another process on the GPU");
   if (!causes.empty()) timing.disturbed_runs.push_back(runs_ - 1);

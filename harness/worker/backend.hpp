@@ -32,6 +32,9 @@ class Backend {
 
   // Adds one set-up's samples to `outcome`. Outputs are poisoned before the last launch.
   virtual void sample(Setup& setup, const Plan& plan, Cache cache, Outcome& outcome) = 0;
+
+  // The multiprocessors' clock at this moment; 0 where there are none.
+  virtual int sm_clock_mhz() { return 0; }
 };
 
 std::unique_ptr<Backend> open_cpu();

@@ -28,7 +28,7 @@ class Cpu : public Backend {
 
   Plan probe(Setup& setup, Cache cache, Outcome& outcome) override {
     const Run one = time(setup, 1, cache);
-    const Plan plan{.launch_ns = one.at(0), .blocks = true};
+    Plan plan{.launch_ns = one.at(0), .blocks = true};
     if (is_slow(plan)) outcome.samples[Timer::wall] = one;
     return plan;
   }

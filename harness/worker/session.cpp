@@ -115,6 +115,7 @@ void Session::measure(const Request& request, Outcome& outcome) {
       outcome.plan = plan;
     }
     if (!probing || !is_slow(*plan)) backend_->sample(*setup_, *plan, request.cache, outcome);
+    if (i + 1 == setups_per_run(*plan)) outcome.sm_clock_mhz = backend_->sm_clock_mhz();
     enter(Phase::last_check);
     checked = setup_->verify(checked, true, outcome);
   }

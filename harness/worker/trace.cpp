@@ -1,10 +1,12 @@
 #include "worker/trace.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <tuple>
 
 #include "result/json.hpp"
+#include "result/statistics.hpp"
 #include "result/text.hpp"
 
 namespace harness::worker {
@@ -26,6 +28,13 @@ bool is_work(const Span& span) {
 
 std::string readable(const Span& span) { return demangled(std::string(span.name)); }
 
+// CUPTI rescales the GPU's ticks to the host's clock, so equal lengths can differ by a nanosecond
+// or two. The median must see them as ties.
+double on_tick(double ns) {
+  const double off = std::remainder(ns, kTickNs);
+  return std::abs(off) <= 2 ? ns - off : ns;
+}
+
 template <class Key, class Total>
 std::vector<Total> longest_first(std::map<Key, Total>& totals) {
   std::vector<Total> list;
@@ -45,7 +54,7 @@ Run sample_spans(const Trace& trace) {
   std::uint64_t last = 0;
   for (const Span& span : trace.spans) {
     if (is_mark(span)) {
-      if (inside) samples.push_back(static_cast<double>(last - first));
+      if (inside) samples.push_back(on_tick(static_cast<double>(last - first)));
       inside = !inside;
       first = last = 0;
     } else if (inside && is_work(span)) {

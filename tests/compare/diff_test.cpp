@@ -174,6 +174,19 @@ TEST(Diff, EvidenceShowsEvenWhenTheTimeIsTheSame) {
   EXPECT_THAT(Compared(is, was).said, HasSubstr("finding gone"));
 }
 
+TEST(Diff, AChangedClockIsShownWhereTheTimeFollowedIt) {
+  const auto at = [](int mhz, double ns) {
+    Case result = timed(1, ns);
+    result.timing.value().sm_clock_mhz.assign(4, mhz);
+    return result;
+  };
+  EXPECT_THAT(Compared(at(1995, 1e6), at(1980, 1.008e6)).said, HasSubstr("1995 -> 1980 MHz"));
+  EXPECT_THAT(Compared(at(1980, 1.008e6), at(1995, 1e6)).said, HasSubstr("1980 -> 1995 MHz"));
+  EXPECT_THAT(Compared(at(1995, 1e6), at(1980, 1e6)).said, Not(HasSubstr("MHz")));
+  EXPECT_THAT(Compared(at(1980, 1e6), at(1979, 2e6)).said, Not(HasSubstr("MHz")));
+  EXPECT_THAT(Compared(timed(1, 1e6), at(1980, 2e6)).said, Not(HasSubstr("MHz")));
+}
+
 TEST(Diff, ChangedBitsFailOnlyWhereTheyAreRepeatable) {
   Case was = timed(1, 1e6);
   Case is = was;

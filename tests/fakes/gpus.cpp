@@ -33,6 +33,8 @@ class FakeGpu : public Backend {
     cpu_->sample(setup, plan, cache, outcome);
   }
 
+  int sm_clock_mhz() override { return is_set("FAKE_THROTTLED") ? 1200 : 1980; }
+
  private:
   std::unique_ptr<Backend> cpu_ = open_cpu();
   int probed_ = 0;
@@ -69,8 +71,8 @@ Survey survey_gpus() {
 }
 
 Reading read_gpu(const std::string&) {
-  if (is_set("FAKE_THROTTLED")) return {1200, {"heat"}, 1};
-  return {1980, {}, is_set("FAKE_SHARED") ? 9 : 1};
+  if (is_set("FAKE_THROTTLED")) return {{"heat"}, 1};
+  return {{}, is_set("FAKE_SHARED") ? 9 : 1};
 }
 
 }  // namespace harness::worker

@@ -5,6 +5,7 @@
 namespace harness::test {
 namespace {
 
+using testing::AllOf;
 using GpuTiming = GpuProgram;
 
 constexpr const char* kShapes = R"({"plugin": "shapes", "params": {"us": [5, 200], "launches": 2,
@@ -48,6 +49,16 @@ TEST_F(GpuTiming, BlockingLaunchesAndEagerLoadingNeedNoFlag) {
                       "--budget 0");
   for (const Case& each : ran.result.cases) expect_whole(each);
   EXPECT_EQ(ran.result.cases.at(0).timing.value().timer, Timer::wall);
+}
+
+TEST_F(GpuTiming, TheCountedClockAgreesWithASpinOfKnownCycles) {
+  const Ran ran = run(R"({"plugin": "shapes", "params": {"us": 1000}})", "--budget 0");
+  const Timing& timing = ran.only().timing.value();
+  const double cycles = 1000.0 * ran.result.environment.devices.at(0).clock_mhz;
+  const double mhz = 1000 * cycles / timing.median_ns;
+  EXPECT_THAT(timing.sm_clock_mhz,
+              AllOf(testing::SizeIs(4),
+                    testing::Contains(AllOf(testing::Gt(0.95 * mhz), testing::Lt(1.05 * mhz)))));
 }
 
 TEST_F(GpuTiming, RemovedWorkIsCalledImpossible) {

@@ -102,6 +102,18 @@ TEST(Statistics, TheIntervalComesFromBetweenRuns) {
   EXPECT_EQ(timing.ci95_ns, (Interval{837, 1163}));  // 1.25 * t(3) = 3.182 * 81.65 / 2
 }
 
+TEST(Statistics, TheTimeAveragesTheRunsThatLieTogether) {
+  const auto time_of = [](const Runs& runs) {
+    Timing timing;
+    timing.runs[timing.timer] = runs;
+    summarize(timing);
+    return timing.median_ns;
+  };
+  EXPECT_EQ(time_of({{1000}, {1001}, {1002}, {1033}}), 1009);
+  EXPECT_EQ(time_of({{1000}, {1001}, {1002}, {2000}}), 1001);
+  EXPECT_EQ(time_of({{1000}, {1000}, {2000}, {2000}}), 1500);
+}
+
 TEST(KernelNames, LoseTheirVersionStamps) {
   EXPECT_EQ(
       stable_name("void cub::CUB_200302_900_NS::Sort<thrust::THRUST_200302_900_NS::less>(int)"),

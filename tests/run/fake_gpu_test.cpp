@@ -143,6 +143,7 @@ TEST_F(FakeGpus, DisturbedRunsAreKeptAndMarked) {
        {std::pair{"FAKE_THROTTLED=1", "heat"}, {"FAKE_SHARED=1", "another process"}}) {
     const Ran ran = run(R"({"plugin": "faults"})", "--budget 0", with(variable));
     EXPECT_THAT(ran.only().timing.value().disturbed_runs, testing::ElementsAre(0, 1, 2, 3));
+    EXPECT_EQ(ran.only().timing.value().sm_clock_mhz.size(), 4);
     EXPECT_THAT(diagnoses(ran.only()), HasSubstr(words));
   }
 }

@@ -55,6 +55,17 @@ TEST(Trace, ASampleRunsFromTheFirstStartToTheLastEndOnAnyStream) {
   EXPECT_FALSE(trace.complete);
 }
 
+TEST(Trace, SamplesOfEqualTicksAreEqual) {
+  Trace trace;
+  for (const std::uint64_t length : {863, 864, 865, 880, 897}) {
+    const std::uint64_t start = 1000 * trace.spans.size() + 1;
+    add_kernel(trace, kMark, start, start);
+    add_kernel(trace, "_Z1av", start, start + length);
+    add_kernel(trace, kMark, start + 999, start + 999);
+  }
+  EXPECT_THAT(sample_spans(trace), ElementsAre(864, 864, 864, 880, 896));
+}
+
 TEST(Trace, OnlyWorkInTheMarksStreamAndInNoGraphKeepsToOneStream) {
   Trace trace;
   add_kernel(trace, kMark, 10, 11);

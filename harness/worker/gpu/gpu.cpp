@@ -98,7 +98,7 @@ class Gpu : public Backend {
   }
 
   Plan probe(Setup& setup, Cache cache, Outcome& outcome) override {
-    const Plan plan = meter_->probe(setup, cache, outcome);
+    Plan plan = meter_->probe(setup, cache, outcome);
     add_occupancy(outcome.kernels);
     return plan;
   }
@@ -106,6 +106,8 @@ class Gpu : public Backend {
   void sample(Setup& setup, const Plan& plan, Cache cache, Outcome& outcome) override {
     meter_->sample(setup, plan, cache, outcome);
   }
+
+  int sm_clock_mhz() override { return meter_->sm_clock_mhz(); }
 
  private:
   bool can_trace() const { return meter_ && meter_->can_trace(); }

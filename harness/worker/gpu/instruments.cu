@@ -26,6 +26,22 @@ __global__ void gate(const volatile unsigned* opened, unsigned number, std::uint
   }
 }
 
+// It starts and ends on a step of the timer, which on some cards is as coarse as 1 µs.
+__global__ void count_cycles(volatile int* mhz) {
+  constexpr std::uint64_t kLengthNs = 100'000;
+  const auto wait_until = [](std::uint64_t deadline) {
+    std::uint64_t now;
+    while ((now = now_ns()) < deadline) {
+    }
+    return now;
+  };
+  const std::uint64_t start = wait_until(now_ns() + 1'000);
+  const long long first_cycle = clock64();
+  const std::uint64_t end = wait_until(start + kLengthNs);
+  const long long cycles = clock64() - first_cycle;
+  *mhz = __float2int_rn(1e3F * static_cast<float>(cycles) / static_cast<float>(end - start));
+}
+
 // The data is all zeros, which the compiler cannot know, so the store never happens.
 __global__ void sweep(uint4* data, std::size_t count) {
   unsigned seen = 0;
@@ -43,9 +59,9 @@ Instruments::Instruments(cudaStream_t stream)
     : stream_(stream),
       sweep_bytes_(2 * static_cast<std::size_t>(attribute(cudaDevAttrL2CacheSize))),
       sweep_blocks_(4 * attribute(cudaDevAttrMultiProcessorCount)) {
-  void* flag = nullptr;
-  require(cudaMallocHost(&flag, sizeof(unsigned)), "starting");
-  opened_ = static_cast<unsigned*>(flag);
+  void* pinned = nullptr;
+  require(cudaMallocHost(&pinned, sizeof(Pinned)), "starting");
+  pinned_ = static_cast<Pinned*>(pinned);
   require(cudaMalloc(&sweep_, sweep_bytes_), "starting");
   require(cudaMemsetAsync(sweep_, 0, sweep_bytes_, stream_), "starting");
   // Loading a kernel can wait for the stream, so each is loaded before a gate is ever in the way.
@@ -57,10 +73,10 @@ Instruments::Instruments(cudaStream_t stream)
 }
 
 void Instruments::close_gate(double bound_ns) {
-  gate<<<1, 1, 0, stream_>>>(opened_, ++closed_, static_cast<std::uint64_t>(bound_ns));
+  gate<<<1, 1, 0, stream_>>>(&pinned_->opened, ++closed_, static_cast<std::uint64_t>(bound_ns));
 }
 
-void Instruments::open_gate() { *opened_ = closed_; }
+void Instruments::open_gate() { pinned_->opened = closed_; }
 
 void Instruments::flush_l2() {
   sweep<<<sweep_blocks_, kThreads, 0, stream_>>>(static_cast<uint4*>(sweep_),
@@ -68,6 +84,12 @@ void Instruments::flush_l2() {
 }
 
 void Instruments::mark() { worker::mark<<<1, 1, 0, stream_>>>(); }
+
+int Instruments::count_mhz() {
+  count_cycles<<<1, 1, 0, stream_>>>(&pinned_->mhz);
+  require(cudaStreamSynchronize(stream_), "reading the GPU's clock");
+  return pinned_->mhz;
+}
 
 void Instruments::record_start(std::size_t pair) {
   while (events_.size() < 2 * pair + 2) {

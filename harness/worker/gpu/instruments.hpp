@@ -23,6 +23,9 @@ class Instruments {
   // An empty kernel, by which a trace is cut into samples.
   void mark();
 
+  // Counts a multiprocessor's cycles for 100 µs. NVML gives only the clock that was asked for.
+  int count_mhz();
+
   // Event pairs, numbered from 0.
   void record_start(std::size_t pair);
   void record_end(std::size_t pair);
@@ -31,8 +34,13 @@ class Instruments {
   double elapsed_ns(std::size_t pair);
 
  private:
+  struct Pinned {
+    unsigned opened;  // the number of the last gate that was opened
+    int mhz;
+  };
+
   cudaStream_t stream_;
-  volatile unsigned* opened_ = nullptr;  // pinned: the number of the last gate that was opened
+  volatile Pinned* pinned_ = nullptr;
   unsigned closed_ = 0;
   void* sweep_ = nullptr;
   std::size_t sweep_bytes_;

@@ -17,6 +17,7 @@ class Meter {
   // As Backend's. `kernels` are those of one steady launch, where it was traced.
   Plan probe(Setup& setup, Cache cache, Outcome& outcome);
   void sample(Setup& setup, const Plan& plan, Cache cache, Outcome& outcome);
+  int sm_clock_mhz() { return instruments_.count_mhz(); }
 
  private:
   struct Direct {

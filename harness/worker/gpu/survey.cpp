@@ -99,7 +99,6 @@ Survey survey_gpus() {
 }
 
 Reading read_gpu(const std::string& uuid) {
-  constexpr int kSmClock = 1;
   constexpr std::array<std::pair<unsigned long long, const char*>, 5> kReasons{{
       {0x04, "power cap"},
       {0x08, "hardware slowdown"},
@@ -110,13 +109,10 @@ Reading read_gpu(const std::string& uuid) {
   Reading reading;
   void* gpu = nullptr;  // NVML's indices are not CUDA's
   if (!nvml("nvmlDeviceGetHandleByUUID", uuid.c_str(), &gpu)) return reading;
-  unsigned clock = 0;
   unsigned long long reasons = 0;
   unsigned processes = 0;
-  nvml("nvmlDeviceGetClockInfo", gpu, kSmClock, &clock);
   nvml("nvmlDeviceGetCurrentClocksThrottleReasons", gpu, &reasons);
   nvml("nvmlDeviceGetComputeRunningProcesses_v3", gpu, &processes, nullptr);
-  reading.sm_clock_mhz = static_cast<int>(clock);
   reading.processes = static_cast<int>(processes);
   for (const auto& [bit, name] : kReasons) {
     if ((reasons & bit) != 0) reading.throttled.emplace_back(name);
