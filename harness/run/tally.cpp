@@ -32,7 +32,7 @@ constexpr double kGapShare = 0.03;
 constexpr double kSureEnough = 0.0002;
 constexpr double kFewestSamples = 6;
 // Timers that are not shown only confirm the choice, and serve diffs whose sides chose otherwise.
-constexpr double kShareForOtherTimers = 0.25;
+constexpr double kShareForOtherTimers = 0.15;
 
 constexpr double kClearlySlowerNs = 500e6;
 

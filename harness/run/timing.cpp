@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kMostRuns = 1000;
 // Without --budget: this long, or this share of the time that the required runs took.
-constexpr double kLeastBudgetS = 0.8;
+constexpr double kLeastBudgetS = 0.9;
 constexpr double kBudgetShare = 0.25;
 // Cases that need no more runs join a worker that starts anyway, until they have this many, and for
 // at most this many times the cost of its start.
@@ -82,8 +82,9 @@ void time_cases(const Bench& bench, const std::vector<Task*>& tasks, const Polic
       policy.budget_s.value_or(std::max(kLeastBudgetS, kBudgetShare * seconds_since(began)));
   const Clock::time_point extra_began = Clock::now();
   for (int round = policy.runs;;) {
-    // A wave costs about one start more than those of its workers.
-    const double left_s = budget_s - seconds_since(extra_began) - waves.start_s();
+    const double left_s = budget_s - seconds_since(extra_began);
+    // A wave of few workers starts little sooner than a full one.
+    if (left_s < waves.wave_start_s()) return bench.on_timed();
     const std::vector<Task*> wanted = affordable(wants_more(tasks), left_s, waves.start_s());
     if (wanted.empty()) return bench.on_timed();
     // A full wave where the budget allows, since its starts overlap.

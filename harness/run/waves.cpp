@@ -78,7 +78,8 @@ void Waves::start(Wave& wave) {
     if (turn.worker && await_ready(turn, *turn.batch[0])) turn.worker.reset();
   }
   see_off();
-  start_s_ = (seconds_since(began) - observing_s) / static_cast<double>(wave.size());
+  wave_start_s_ = seconds_since(began) - observing_s;
+  workers_ = wave.size();
 }
 
 // Returns the runs that proved to need more queues than their workers had.

@@ -18,8 +18,9 @@ class Waves {
   // Each batch is one run of its cases.
   void run(std::deque<Batch> queue);
 
-  // What one more worker costs, apart from its cases.
-  double start_s() const { return start_s_; }
+  // What the last wave cost apart from its cases, and each worker's share of that.
+  double wave_start_s() const { return wave_start_s_; }
+  double start_s() const { return wave_start_s_ / static_cast<double>(workers_); }
 
  private:
   struct Turn;
@@ -37,7 +38,8 @@ class Waves {
 
   const Bench& bench_;
   std::vector<std::unique_ptr<Worker>> leaving_;
-  double start_s_ = 0;
+  double wave_start_s_ = 0;
+  std::size_t workers_ = 1;
   Reading reading_;
   Clock::time_point read_at_;
   int own_processes_ = 0;

@@ -40,7 +40,7 @@ TEST(TimerChoice, BlockingAndStrayWorkUseTimersThatCoverThem) {
 
 TEST(Samples, SteadyCasesAndTimersThatAreNotShownGetFewer) {
   const auto per_setup = [](double ns, double scatter_ns) {
-    harness::Run first(36);
+    harness::Run first(60);
     for (std::size_t i = 0; i < first.size(); ++i) first[i] = i % 2 == 0 ? ns : ns + 2 * scatter_ns;
     Timing timing;
     timing.timer = Timer::cupti;
@@ -49,10 +49,10 @@ TEST(Samples, SteadyCasesAndTimersThatAreNotShownGetFewer) {
     return std::pair(worker::samples_per_setup(plan, Timer::cupti),
                      worker::samples_per_setup(plan, Timer::events));
   };
-  EXPECT_EQ(per_setup(150'000, 1500), std::pair(12, 3));
+  EXPECT_EQ(per_setup(150'000, 1500), std::pair(20, 3));
   EXPECT_EQ(per_setup(150'000, 80), std::pair(4, 1));
   EXPECT_EQ(per_setup(150'000, 0), std::pair(2, 1));
-  EXPECT_EQ(per_setup(864, 0), std::pair(12, 3));  // equal ticks hide the scatter
+  EXPECT_EQ(per_setup(864, 0), std::pair(20, 3));  // equal ticks hide the scatter
 }
 
 }  // namespace
