@@ -50,7 +50,7 @@ void fields(auto& visit, Plan& it) {
   visit("first_is_steady", it.first_is_steady);
   visit("one_queue", it.one_queue);
   visit("operations", it.operations);
-  visit("most_samples", it.most_samples);
+  visit("samples_wanted", it.samples_wanted);
 }
 
 void fields(auto& visit, Request& it) {

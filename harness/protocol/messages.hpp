@@ -86,7 +86,7 @@ struct Plan {
   bool first_is_steady = false;  // so slow that a process's first launch serves as its sample
   bool one_queue = false;        // all its work is queued in the launch's stream, and in no graph
   std::int64_t operations = 0;   // kernels and copies in one launch; 0 when not traced
-  std::map<Timer, int> most_samples{};  // in a run; the harness adds it after the first
+  std::map<Timer, int> samples_wanted{};  // in a run; the harness adds it after the first
 };
 
 struct Request {

@@ -31,8 +31,9 @@ constexpr double kGapShare = 0.03;
 // The noise between runs is larger than this share, so a run's median need be no surer.
 constexpr double kSureEnough = 0.0002;
 constexpr double kFewestSamples = 6;
+constexpr double kMostSamples = 1000;
 // Timers that are not shown only confirm the choice, and serve diffs whose sides chose otherwise.
-constexpr double kShareForOtherTimers = 0.15;
+constexpr double kShareForOtherTimers = 0.25;
 
 constexpr double kClearlySlowerNs = 500e6;
 
@@ -72,11 +73,11 @@ std::map<Timer, int> samples_wanted(const Timing& timing) {
   const Mean mean = mean_of(first);
   const double scatter_ns = std::max(std::sqrt(mean.variance * mean.count), kTickNs / 2);
   const double needed = std::pow(kMedianError * scatter_ns / (kSureEnough * mean.value), 2);
-  const double count = std::min(std::max(needed, kFewestSamples), mean.count);
+  const double count = std::clamp(needed, kFewestSamples, kMostSamples);
   std::map<Timer, int> wanted;
   for (const auto& entry : timing.runs) {
-    const double share = entry.first == timing.timer ? 1 : kShareForOtherTimers;
-    wanted[entry.first] = static_cast<int>(std::ceil(count * share));
+    wanted[entry.first] = static_cast<int>(std::ceil(
+        entry.first == timing.timer ? count : std::min(count, mean.count) * kShareForOtherTimers));
   }
   return wanted;
 }
@@ -96,7 +97,7 @@ Tally::Tally(const CaseSpec& spec, int device, const Policy& policy)
 
 Request Tally::request(bool measure) const {
   std::optional<Plan> plan = plan_;
-  if (plan && runs_ > 0) plan->most_samples = samples_wanted(timing());
+  if (plan && runs_ > 0) plan->samples_wanted = samples_wanted(timing());
   return {.params = spec_->params,
           .cache = spec_->cache,
           .poison = spec_->mode != Mode::initcheck,

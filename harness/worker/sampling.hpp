@@ -25,14 +25,14 @@ constexpr std::size_t spacer_bytes(const Plan& plan, int setup) {
 
 inline int samples_per_setup(const Plan& plan, Timer timer) {
   constexpr double kBudgetNs = 3e6;
-  // Only the GPU's own timers are quiet enough between runs to gain from many samples.
-  const double most_useful = timer == Timer::wall ? 12 : 20;
   const double fewest = plan.launch_ns < 10e6 ? 3 : 1;
+  const auto wanted = plan.samples_wanted.find(timer);
+  const bool told = wanted != plan.samples_wanted.end();
+  // Only the GPU's own timers are quiet enough between runs to gain from many samples.
+  const double most = told && timer != Timer::wall ? 20 : 12;
   const int count =
-      static_cast<int>(std::clamp(kBudgetNs / std::max(plan.launch_ns, 1.0), fewest, most_useful));
-  const auto most = plan.most_samples.find(timer);
-  if (most == plan.most_samples.end()) return count;
-  return std::clamp((most->second - 1) / setups_per_run(plan) + 1, 1, count);
+      static_cast<int>(std::clamp(kBudgetNs / std::max(plan.launch_ns, 1.0), fewest, most));
+  return told ? std::clamp((wanted->second - 1) / setups_per_run(plan) + 1, 1, count) : count;
 }
 
 // Whether later runs may time a process's first launch, and so launch a slow case only once.

@@ -40,12 +40,12 @@ TEST(TimerChoice, BlockingAndStrayWorkUseTimersThatCoverThem) {
 
 TEST(Samples, SteadyCasesAndTimersThatAreNotShownGetFewer) {
   const auto per_setup = [](double ns, double scatter_ns) {
-    harness::Run first(60);
+    harness::Run first(36);
     for (std::size_t i = 0; i < first.size(); ++i) first[i] = i % 2 == 0 ? ns : ns + 2 * scatter_ns;
     Timing timing;
     timing.timer = Timer::cupti;
     timing.runs = {{Timer::cupti, {first}}, {Timer::events, {first}}};
-    const Plan plan{.launch_ns = ns, .most_samples = samples_wanted(timing)};
+    const Plan plan{.launch_ns = ns, .samples_wanted = samples_wanted(timing)};
     return std::pair(worker::samples_per_setup(plan, Timer::cupti),
                      worker::samples_per_setup(plan, Timer::events));
   };
