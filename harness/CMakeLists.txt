@@ -86,7 +86,7 @@ target_include_directories(harness_trace SYSTEM PUBLIC ${CUPTI_INCLUDE_DIR} ${CU
 harness_library(compile harness_process)
 target_compile_definitions(harness_compile PRIVATE HARNESS_NVCC="${CMAKE_CUDA_COMPILER}"
   HARNESS_HOST_COMPILER="${CMAKE_CUDA_HOST_COMPILER}")
-harness_library(target harness_code harness_compile harness_diagnose harness_trace)
+harness_library(target harness_code harness_compile harness_diagnose harness_stats harness_trace)
 harness_library(schedule harness_target harness_sampling)
 harness_library(disassembly harness_code harness_compare harness_process)
 harness_library(modes harness_counters harness_disassembly harness_schedule harness_sanitize)

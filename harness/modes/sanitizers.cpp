@@ -28,6 +28,8 @@ constexpr double kReportDeadlineS = 60;
 constexpr std::size_t kReportLimitBytes = std::size_t{1} << 30;
 constexpr std::string_view kOwnFailure = "Sanitizer";
 
+bool is_command(const CaseRecord& record) { return !record.spec().settings->command.empty(); }
+
 // One start of the sanitizer.
 struct Attempt {
   std::optional<Ready> ready;
@@ -118,7 +120,7 @@ class SanitizerRun {
     }
     for (auto next = batch.begin(); next != batch.end();) {
       const auto count =
-          std::min<std::ptrdiff_t>((*next)->is_command() ? 1 : kCasesPerStart, batch.end() - next);
+          std::min<std::ptrdiff_t>(is_command(**next) ? 1 : kCasesPerStart, batch.end() - next);
       next += static_cast<std::ptrdiff_t>(settle({next, next + count}));
     }
   }
@@ -127,7 +129,7 @@ class SanitizerRun {
   Attempt attempt(const Batch& batch) const {
     const Scratch scratch;
     const std::filesystem::path report = scratch.path() / "report.xml";
-    const bool command = batch[0]->is_command();
+    const bool command = is_command(*batch[0]);
     std::vector<std::string> wrapper =
         sanitizer_options(kind_, batch[0]->spec().mode, report, command);
     wrapper.insert(wrapper.begin(), path_);
@@ -177,9 +179,9 @@ class SanitizerRun {
       return batch.size();
     }
     if (!made.ready || made.ready->tool != name_) {
-      end_all(batch, not_checked(made, batch[0]->is_command() ? "checked nothing in the program"
-                                       : made.ready           ? "ran the worker without checking it"
-                                                              : "did not run the workload"));
+      end_all(batch, not_checked(made, is_command(*batch[0]) ? "checked nothing in the program"
+                                       : made.ready          ? "ran the worker without checking it"
+                                                             : "did not run the workload"));
       return batch.size();
     }
     const std::size_t reached = made.outcomes.size() + (made.failure ? 1 : 0);
@@ -293,7 +295,7 @@ class SanitizerRun {
                          });
     Findings found =
         group_records(made.report.records, made.buffers, record.spec().settings->suppress,
-                      made.failure || (record.is_command() && spoiled));
+                      made.failure || (is_command(record) && spoiled));
     const bool cut_off = !made.report.whole || made.report.records.size() >= kRecordLimit;
     record.close([&](Case& result) {
       if (result.status == Status::skipped) return;

@@ -11,21 +11,15 @@
 #include "diagnose/notes.hpp"
 #include "model/launch_key.hpp"
 #include "sampling/timer_choice.hpp"
-#include "schedule/command_runs.hpp"
 #include "stats/centre.hpp"
 #include "stats/clock.hpp"
 #include "stats/estimate.hpp"
 
 namespace harness {
-namespace {
-
-constexpr double kClearlySlowerNs = 500e6;
-
-}  // namespace
 
 CaseRecord::CaseRecord(const CaseSpec& spec, const Target& target, std::size_t side, int device,
                        const Policy& policy)
-    : spec_(&spec), target_(&target), side_(side), policy_(&policy) {
+    : spec_(&spec), target_(&target), side_(side), policy_(&policy), plan_(target.known_plan()) {
   static_cast<CaseId&>(case_) = spec;
   case_.device = device;
   case_.baseline = spec.baseline;
@@ -34,10 +28,7 @@ CaseRecord::CaseRecord(const CaseSpec& spec, const Target& target, std::size_t s
   case_.files = spec.files;
   case_.compilation = spec.info->compilation;
   case_.command = target.command_of(spec.params);
-  if (!is_command()) return;
-  // It has no launch to be met or planned for.
-  stage_ = Stage::met;
-  plan_.emplace();
+  if (plan_) stage_ = Stage::met;
 }
 
 bool CaseRecord::grant(const Demand& demand) {
@@ -89,21 +80,6 @@ void CaseRecord::add(const Verification& verification) {
   keep_worst(case_.worst_error, verification.worst_error);
 }
 
-void CaseRecord::add_startup(const Startup& now) {
-  // The first launch of all is the one that fills caches, JIT's among them, but it competes with
-  // other workers' starts. So unless it was clearly slower, the start-up is that of the second run,
-  // which is the first to begin in a fresh process on a quiet GPU.
-  const bool better = case_.startup && runs_ == 1 && now.first_launch_ns > 0 &&
-                      case_.startup->jit_ns == 0 &&
-                      case_.startup->first_launch_ns < now.first_launch_ns + kClearlySlowerNs;
-  if (!is_sanitizer(spec_->mode) && (!case_.startup || better)) {
-    // Only the first run is sure to have a context with every work queue.
-    const double context_ns = case_.startup.value_or(now).context_ns;
-    case_.startup = now;
-    case_.startup->context_ns = context_ns;
-  }
-}
-
 void CaseRecord::add(Step step, const Outcome& outcome, const Ready& ready) {
   if (step == Step::challenge) {
     proof_.suspicion = Suspicion::none;
@@ -124,12 +100,7 @@ void CaseRecord::add(Step step, const Outcome& outcome, const Ready& ready) {
   if (case_.output_digest.empty()) case_.output_digest = proof_.digest;
   repeatable_ = repeatable_ && !proof_.varies && proof_.digest == case_.output_digest;
   case_.work = outcome.work;
-  if (is_command()) {
-    add_command_run(case_, outcome, runs_);
-  } else {
-    if (!outcome.kernels.empty()) renew_kernels(case_.kernels, outcome.kernels);
-    add_startup(outcome.startup);
-  }
+  target_->add_run(case_, outcome, runs_);
   if (outcome.profile) case_.profile = outcome.profile;
   if (outcome.plan) plan_ = outcome.plan;
   no_cupti_ = ready.no_cupti;
@@ -221,9 +192,7 @@ Timing CaseRecord::timing() const {
     if (entry.first != Timer::cupti) most = std::max(most, entry.second.size());
   }
   std::erase_if(timing.runs, [&](const auto& entry) { return entry.second.size() < most; });
-  if (is_command()) {
-    timing.timer = timing.runs.contains(Timer::cupti) ? Timer::cupti : Timer::wall;
-  } else if (plan_) {  // a resumed case has none until its next run, and keeps its timer
+  if (plan_) {  // a resumed case has none until its next run, and keeps its timer
     timing.timer =
         choose_timer(timing.runs, *plan_, tracing_cost_ns(plan_->operations, case_.kernels));
   }
@@ -244,7 +213,7 @@ Case CaseRecord::result(const DiagnosisContext& context) const {
     result.timing = timing();
     allow_for_clock(*result.timing, result.load == Load::burst ? context.device.clock_mhz : 0);
     summarize(*result.timing);
-    if (result.startup && !is_command())
+    if (result.startup && result.startup->first_launch_ns > 0)
       result.startup->steady_launch_ns = result.timing->median_ns;
   }
   for (Diagnosis& each : notes_on(result, context)) result.diagnoses.push_back(std::move(each));

@@ -31,7 +31,6 @@ class CaseRecord {
   }
   // Returns whether that is more than it was owed.
   bool grant(const Demand& demand);
-  bool is_command() const { return !case_.command.empty(); }
   bool is_met() const { return stage_ >= Stage::met; }
   bool is_closed() const { return stage_ >= Stage::closed; }
   const std::optional<Plan>& plan() const { return plan_; }
@@ -64,7 +63,6 @@ class CaseRecord {
   };
 
   void add(const Verification& verification);
-  void add_startup(const Startup& now);
   Timing timing() const;
   bool is_starting_afresh() const { return demanded_.finalist != case_.finalist; }
 

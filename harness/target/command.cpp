@@ -1,6 +1,7 @@
 #include "target/command.hpp"
 
 #include <cstring>
+#include <limits>
 #include <sstream>
 
 #include "base/disk.hpp"
@@ -209,6 +210,11 @@ std::vector<std::string> CommandTarget::command_of(const Params& params) const {
   Params values = params;
   values[kSide] = side_;
   return filled(words_, values);
+}
+
+// Its wall time is judged apart, so no share of the host's displaces the GPU's time.
+std::optional<Plan> CommandTarget::known_plan() const {
+  return Plan{.allowance_ns = std::numeric_limits<double>::infinity()};
 }
 
 std::unique_ptr<Runner> CommandTarget::start(Start how) const {

@@ -16,6 +16,8 @@ class CommandTarget final : public Target {
 
   const PluginInfo& info() const override { return info_; }
   std::vector<std::string> command_of(const Params& params) const override;
+  std::optional<Plan> known_plan() const override;
+  void add_run(Case& result, const Outcome& outcome, int earlier_runs) const override;
   std::unique_ptr<Runner> start(Start how) const override;
 
  private:

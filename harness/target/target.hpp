@@ -54,6 +54,12 @@ class Target {
   // The target that runs a case. A source has one for each combination of its macros.
   virtual const Target& build_for(const Params& /*params*/) const { return *this; }
 
+  // For a target that has no first launch to meet and plan from.
+  virtual std::optional<Plan> known_plan() const { return {}; }
+
+  // Adds a run's kernels and start-up to its case. `earlier_runs` are those that the case has had.
+  virtual void add_run(Case& result, const Outcome& outcome, int earlier_runs) const;
+
   // Why it cannot be started.
   virtual std::optional<Diagnosis> defect() const { return {}; }
 

@@ -4,8 +4,8 @@
 #include "model/pool.hpp"
 #include "report/documents.hpp"
 #include "report/formats.hpp"
-#include "schedule/command_runs.hpp"
 #include "support/program.hpp"
+#include "target/command.hpp"
 #include "target/injection.hpp"
 
 namespace harness::test {
@@ -86,6 +86,9 @@ Kernel kernel(const char* name, double ns, const char* range = "") {
 }
 
 Case command_with(const std::vector<Kernel>& kernels) {
+  WorkloadConfig workload;
+  workload.settings.command = {"true"};
+  const CommandTarget target(workload, ".", {});
   Case result = timed(1, 4e6);
   result.command = {"app"};
   result.timing->runs[Timer::wall] = timed(1, 9e8).timing->runs.at(Timer::cupti);
@@ -93,7 +96,7 @@ Case command_with(const std::vector<Kernel>& kernels) {
     Outcome outcome;
     outcome.kernels = kernels;
     if (run == 1) outcome.kernels.push_back(kernel("tuning", 5e6));
-    add_command_run(result, outcome, run);
+    target.add_run(result, outcome, run);
   }
   return result;
 }

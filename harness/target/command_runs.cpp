@@ -1,4 +1,5 @@
-#include "schedule/command_runs.hpp"
+// What one more run of a command adds to its case, beside the samples.
+#include "target/command.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -28,7 +29,7 @@ void add_startup(std::optional<Startup>& startup, const Startup& now) {
 
 }  // namespace
 
-void add_command_run(Case& result, const Outcome& outcome, int earlier_runs) {
+void CommandTarget::add_run(Case& result, const Outcome& outcome, int earlier_runs) const {
   add_kernels(result.kernels, outcome.kernels, earlier_runs);
   add_startup(result.startup, outcome.startup);
   if (result.handled_api_errors.empty()) result.handled_api_errors = outcome.handled_api_errors;
