@@ -27,6 +27,12 @@ std::optional<Shard> parse_shard(const std::string& text) {
   return shard;
 }
 
+std::unique_ptr<Strategy> strategy_for(const std::vector<CaseSpec>& cases, const Policy& policy) {
+  if (std::ranges::all_of(cases, [](const CaseSpec& spec) { return spec.best.empty(); }))
+    return std::make_unique<UntilPrecise>(policy.precision);
+  return std::make_unique<UntilWon>(policy);
+}
+
 int list_cases(const std::vector<CaseSpec>& cases) {
   std::string text;
   for (const CaseSpec& spec : cases) {
@@ -66,8 +72,8 @@ int run(const RunOptions& options) {
   std::vector<Side> sides;
   sides.push_back({shard_of(std::move(cases), shard.value_or(Shard{})), catalog.targets(),
                    std::move(journal), std::move(head)});
-  const UntilWon strategy(policy);
-  Job job(std::move(sides), monitor, policy, strategy);
+  const std::unique_ptr<Strategy> strategy = strategy_for(sides[0].cases, policy);
+  Job job(std::move(sides), monitor, policy, *strategy);
   if (options.resume) job.resume();
   const Result result = std::move(job.run().front());
 

@@ -74,9 +74,9 @@ void run_owed(WorkerPool& pool, const Records& records) {
 }
 
 void run_demanded(const DeviceJob& job, WorkerPool& pool, const Records& records, bool last) {
-  const auto has_rivals = [](const CaseRecord* record) { return !record->spec().best.empty(); };
-  for (bool more = std::ranges::any_of(records, has_rivals); more;) {
-    const Demands demands = job.strategy.demand(job.results_of(records), last);
+  for (bool more = true; more;) {
+    const Demands demands = job.strategy.demand([&] { return job.results_of(records); }, last);
+    if (demands.empty()) return;
     more = false;
     for (CaseRecord* record : records) {
       const auto demand = demands.find(key_of(record->spec()));

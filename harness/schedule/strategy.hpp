@@ -1,6 +1,7 @@
 // What to run next, once every case has had its required runs.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -31,8 +32,9 @@ class Strategy {
   virtual Wanted choose(const std::vector<Result>& so_far) const = 0;
 
   // Asked until it demands nothing new: before the budget is spent, and again, as `last`, after.
-  // Only jobs that have `best` ask.
-  virtual Demands demand(const std::vector<Result>& /*so_far*/, bool /*last*/) const { return {}; }
+  // `so_far` is a function, since the results of many cases are costly to make.
+  using SoFar = std::function<std::vector<Result>()>;
+  virtual Demands demand(const SoFar& /*so_far*/, bool /*last*/) const { return {}; }
 };
 
 }  // namespace harness

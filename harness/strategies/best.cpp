@@ -34,15 +34,16 @@ Wanted UntilWon::choose(const std::vector<Result>& so_far) const {
   return wanted;
 }
 
-Demands UntilWon::demand(const std::vector<Result>& so_far, bool last) const {
+Demands UntilWon::demand(const SoFar& so_far, bool last) const {
+  const Result result = std::move(so_far().at(0));
   Demands demands;
-  const Speedups speedups = speedups_in(so_far.at(0));
+  const Speedups speedups = speedups_in(result);
   const auto want = [&](const Case& each, int runs) {
     if (run_count(each) < runs)
       demands[key_of(each)].runs = std::max(demands[key_of(each)].runs, runs);
     return run_count(each) < runs;
   };
-  for (const Contest& contest : contests_in(so_far.at(0))) {
+  for (const Contest& contest : contests_in(result)) {
     if (contest.ranked.empty()) continue;
     const bool chosen = contest.is_decided();
     bool open = false;

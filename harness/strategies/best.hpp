@@ -11,7 +11,7 @@ class UntilWon final : public Strategy {
  public:
   explicit UntilWon(const Policy& policy) : others_(policy.precision), runs_(policy.runs) {}
   Wanted choose(const std::vector<Result>& so_far) const override;
-  Demands demand(const std::vector<Result>& so_far, bool last) const override;
+  Demands demand(const SoFar& so_far, bool last) const override;
 
  private:
   UntilPrecise others_;
