@@ -1,5 +1,6 @@
 #include "base/units.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -29,6 +30,10 @@ std::string time_text(double ns) { return scaled(ns, 1000, {"ns", "µs", "ms", "
 
 std::string bytes_text(double bytes) {
   return scaled(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"});
+}
+
+std::string utc_text(std::time_t time) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(time));
 }
 
 std::string shape_text(const std::array<std::int64_t, 3>& shape) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <ctime>
 #include <string>
 
 namespace harness {
@@ -12,6 +13,8 @@ std::string bytes_text(double bytes);  // "1.50 MiB"
 
 // A rate or count with a decimal prefix: si_text(3.05e12, "B/s") is "3.05 TB/s".
 std::string si_text(double value, const std::string& unit);
+
+std::string utc_text(std::time_t time);  // "2027-01-04T13:41:10Z"
 
 // A grid or a block: "256", or "16x16".
 std::string shape_text(const std::array<std::int64_t, 3>& shape);

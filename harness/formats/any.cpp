@@ -1,12 +1,13 @@
 #include "formats/any.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
 
 #include "base/disk.hpp"
+#include "base/units.hpp"
 #include "formats/foreign.hpp"
 #include "formats/shallow.hpp"
 #include "model/pool.hpp"
@@ -26,7 +27,7 @@ bool is_foreign_text(std::string_view text) {
 std::string modified(const fs::path& path) {
   struct stat status {};
   stat(path.c_str(), &status);
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(status.st_mtime));
+  return utc_text(status.st_mtime);
 }
 
 }  // namespace

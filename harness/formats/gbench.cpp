@@ -1,12 +1,12 @@
 // Google Benchmark's JSON. Repetitions share a process, so they are the samples of one run.
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <ctime>
 #include <set>
 #include <sstream>
 
+#include "base/units.hpp"
 #include "formats/foreign.hpp"
-#include "model/foreign_timers.hpp"
 
 namespace harness {
 namespace {
@@ -17,7 +17,7 @@ std::string started_of(const std::string& date) {
     std::tm time{};
     if (strptime(date.c_str(), form, &time) == nullptr) continue;
     const long offset_s = time.tm_gmtoff;
-    return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(timegm(&time) - offset_s));
+    return utc_text(timegm(&time) - offset_s);
   }
   return {};
 }
@@ -91,7 +91,7 @@ std::optional<Case> case_of(const std::string& name, Rows& rows, const std::stri
       made.work = {per_launch("bytes_per_second"), per_launch("items_per_second")};
     }
   }
-  if (made.status == Status::ok) set_time(made, tool, foreign_timers().gbench, std::move(samples));
+  if (made.status == Status::ok) set_time(made, tool, Timer::gbench, std::move(samples));
   return made;
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/disk.hpp"
 #include "formats/foreign.hpp"
-#include "model/foreign_timers.hpp"
 
 namespace harness {
 namespace {
@@ -114,10 +113,10 @@ void add_state(Result& result, Case row, const Json& state, const fs::path& path
     if (!seconds) return;
     Case& timed = result.cases.emplace_back(row);
     timed.cache = cache;
-    set_time(timed, result.tool, foreign_timers().nvbench, {*seconds * 1e9});
+    set_time(timed, result.tool, Timer::nvbench, {*seconds * 1e9});
     if (!summaries.contains(samples_tag)) return;
     if (Run samples = samples_of(summaries[samples_tag], path); !samples.empty()) {
-      set_time(timed, result.tool, foreign_timers().nvbench_samples, std::move(samples));
+      set_time(timed, result.tool, Timer::nvbench_samples, std::move(samples));
     }
   };
   add(cold_s ? cold_s : figure(summaries, "nv/cpu_only/time/cpu/mean"), Cache::cold,

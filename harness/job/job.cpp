@@ -1,6 +1,6 @@
 #include "job/job.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>
@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/units.hpp"
 #include "job/repeat.hpp"
 #include "model/conditions.hpp"
 #include "model/privacy.hpp"
@@ -41,7 +42,7 @@ std::string job_hash(const std::vector<CaseSpec>& cases) {
 Result head_for(const std::vector<CaseSpec>& cases, DeviceMonitor& monitor) {
   Result head;
   head.complete = false;
-  head.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  head.started = utc_text(std::time(nullptr));
   head.job = job_hash(cases);
   head.environment.devices = monitor.devices();
   static_cast<Machine&>(head.environment) = monitor.machine();

@@ -31,9 +31,12 @@ constexpr bool is_failure(Status status) {
   return status != Status::ok && status != Status::skipped;
 }
 
-// From the least inclusive to the most.
-enum class Timer { cupti, events, blend, wall };
-constexpr auto names_of(Timer) { return std::array{"cupti", "events", "blend", "wall"}; }
+// Ours, from the least inclusive to the most. Then NVBench's mean, its samples from --jsonbin, and
+// Google Benchmark's.
+enum class Timer { cupti, events, blend, wall, nvbench, nvbench_samples, gbench };
+constexpr auto names_of(Timer) {
+  return std::array{"cupti", "events", "blend", "wall", "nvbench", "nvbench_samples", "gbench"};
+}
 constexpr bool is_open(Timer) { return true; }
 
 using Run = std::vector<double>;  // one process's raw samples, in ns
