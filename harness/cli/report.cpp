@@ -38,7 +38,8 @@ Result read_all(const Words& paths) {
     }
     for (Device& device : next.environment.devices) {
       device.machine = Machine(machine_of(next.environment, device));
-      device.note = fmt::format("from {}, {}", path, date_text(next));
+      device.note = fmt::format("from {}, {}{}{}", path, date_text(next),
+                                device.note.empty() ? "" : "; ", device.note);
       all.environment.devices.push_back(std::move(device));
     }
     all.complete = all.complete && next.complete;

@@ -47,6 +47,14 @@ TEST_F(Formats, TextFitsEightyColumnsAndShowsTheBaseline) {
   EXPECT_THAT(shell("harness report old.json --baseline m=1").err, HasSubstr("did you mean 'n'"));
 }
 
+TEST_F(Formats, AReportOfSeveralFilesKeepsEachDevicesNote) {
+  Result result = result_of({timed(1, 1e6)});
+  result.environment.devices.at(0).note = "no driver";
+  write("cpu.json", result_json(result));
+  EXPECT_THAT(shell("harness report cpu.json old.json --format markdown").out,
+              AllOf(HasSubstr("from cpu.json"), HasSubstr("no driver")));
+}
+
 TEST_F(Formats, HostileTextStaysText) {
   for (const std::string command : {"report new.json", "diff old.json new.json"}) {
     for (const std::string format : {"text", "markdown", "html", "csv", "junit"}) {
