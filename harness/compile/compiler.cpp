@@ -20,6 +20,7 @@
 #include "compile/cache.hpp"
 #include "compile/flags.hpp"
 #include "compile/inputs.hpp"
+#include "compile/steps.hpp"
 #include "process/install.hpp"
 #include "process/scratch.hpp"
 #include "process/tool.hpp"
@@ -210,7 +211,7 @@ Built Compiler::compile(const std::string& key, const std::string& macros) const
     command.insert(command.end(), words.begin(), words.end());
   }
   const Stopwatch stopwatch;
-  const Printed printed = run_tool(
+  const Printed printed = run_nvcc(
       command, {{"TMPDIR", work}, {"SUNPRO_DEPENDENCIES", work / "headers.d"}}, recipe_.folder);
   Built built;
   built.compile_ns = std::round(stopwatch.elapsed_ns());

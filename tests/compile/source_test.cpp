@@ -33,13 +33,36 @@ TEST_F(Project, ABuildIsReusedOnlyWhileItsInputsAreTheSame) {
 }
 
 TEST_F(Project, AHeaderThatChangesDuringACompileIsCompiledAgain) {
-  const Ran ran = in_project(R"(mkdir -p ../wrap/bin
-      printf '#!/bin/bash\n"%s" "$@" || exit\n[[ $1 != -o ]] || echo "#define ANSWER 2" >answer.h\n' "$CUDACXX" >../wrap/bin/nvcc
-      chmod +x ../wrap/bin/nvcc; CUDACXX=../wrap/bin/nvcc
+  const Ran ran = in_project(
+      R"(printf '#!/bin/bash\n"%s" "$@" || exit\n[[ $* != *-shared* ]] || echo "#define ANSWER 2" >answer.h\n' "${CUDAHOSTCXX:-g++}" >../g++
+      chmod +x ../g++; export CUDAHOSTCXX=$PWD/../g++
       quick k.cu -o 1.json; quick k.cu -o 2.json)");
   ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
   EXPECT_EQ(answer_in("1.json"), "1");
   EXPECT_EQ(answer_in("2.json"), "2");
+}
+
+// The plugin holds each name as the host's pass made it, and as the device's did.
+TEST_F(Project, BothPassesGiveEachFilesPrivateKernelOneName) {
+  write("my project/more.cu",
+        "namespace { __global__ void hidden() {} }\nvoid more() { hidden<<<1, 1>>>(); }\n");
+  write("my project/c.json", R"({"plugin": "k.cu", "build": {"sources": ["more.cu"],
+      "flags": ["-rdc=true", "-arch=sm_90"]}})");
+  const Ran ran = in_project(R"(sed 's/more/other/' more.cu >>k.cu; quick c.json >&2
+      grep -aoh '_GLOBAL__N__[[:alnum:]_]*6hidden' "$XDG_CACHE_HOME"/harness/builds/*/k.so | sort -u | wc -l)");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_EQ(ran.out, "2\n");
+}
+
+TEST_F(Project, AnErrorInEitherPassIsShownOnce) {
+  const Ran ran = in_project(R"(cp k.cu good
+      for pass in 'if 1' 'ifdef __CUDA_ARCH__' 'ifndef __CUDA_ARCH__'; do
+        { cat good; printf '#%s\nint x = nowhere;\n#endif\n' "$pass"; } >k.cu
+        { quick k.cu 2>&1 || true; } | grep -c '"nowhere" is undefined'
+      done
+      cp good k.cu; echo '{"plugin": "k.cu", "build": {"flags": ["-MD"]}}' >c.json; quick c.json >&2)");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_EQ(ran.out, "1\n1\n1\n");
 }
 
 TEST_F(Project, ACombinationThatDoesNotCompileFailsAlone) {
