@@ -25,6 +25,14 @@ TEST_F(Why, WithoutCuptiOnlyTheCountersAreLost) {
   EXPECT_TRUE(ran.result.cases.at(1).timing);
 }
 
+TEST_F(Why, AGraphIsRefusedAsOneAndTheNextCaseIsCounted) {
+  const Ran ran = run(
+      R"({"plugin": "shapes", "modes": "counters", "params": {"shape": ["graph", "plain"]}})", "");
+  EXPECT_THAT(diagnoses(ran.result.cases.at(0)), HasSubstr("runs a CUDA graph"));
+  if (has_diagnosis(ran.result.cases.at(1), "counters_denied")) GTEST_SKIP() << ran.out;
+  EXPECT_TRUE(ran.result.cases.at(1).kernels.at(0).bottleneck);
+}
+
 TEST_F(Why, ATimedKernelHasItsHashAndItsTimeInEachRun) {
   const Ran ran =
       run(R"({"plugin": "twice", "params": {"n": [1000, 1000000]}})", "--runs 4 --budget 0");

@@ -19,6 +19,11 @@ void Counting::add_counters(const Trace& trace, const Pass& pass, std::vector<Ke
   std::ranges::copy_if(trace.spans, std::back_inserter(launched),
                        [](const Span& span) { return span.kind == Span::Kind::kernel; });
   if (kernels.empty()) throw NoCounters{diagnose("skipped", "the launch runs no kernel")};
+  if (std::ranges::any_of(launched, &Span::in_graph)) {
+    throw NoCounters{diagnose(
+        "counters_unavailable", "the launch runs a CUDA graph, whose kernels CUPTI cannot count",
+        "Launch them in the stream for this mode, by a parameter under mode_params.")};
+  }
   if (launched.size() > kMostLaunches) {
     throw NoCounters{diagnose("counters_unavailable",
                               fmt::format("the launch runs {} kernels, and the limit is {}",
@@ -32,7 +37,7 @@ void Counting::add_counters(const Trace& trace, const Pass& pass, std::vector<Ke
     throw NoCounters{diagnose("counters_unavailable",
                               fmt::format("a traced launch ran {} kernels, and the counted ones {}",
                                           launched.size(), values.size()),
-                              "Launch the same kernels each time, and outside any graph.")};
+                              "Launch the same kernels each time.")};
   }
   std::map<std::string, std::vector<MetricValues>> calls;
   for (std::size_t i = 0; i < launched.size(); ++i) {
