@@ -86,7 +86,9 @@ Cell status_cell(const Case& each) {
     return {std::string(name_of(each.status)),
             is_failure(each.status) ? Tone::bad : Tone::doubtful};
   }
-  if (!each.verified && each.mode != Mode::code) return {"not verified", Tone::doubtful};
+  if (!each.verified && each.mode != Mode::code) {
+    return {is_sanitizer(each.mode) ? "clean, not verified" : "not verified", Tone::doubtful};
+  }
   if (has_diagnosis(each, "noisy")) return {"noisy", Tone::doubtful};
   return {is_sanitizer(each.mode) ? "clean" : "ok", Tone::good};
 }
