@@ -84,6 +84,23 @@ Sort with_cub(harness::Context& ctx, const Key* from, Key* to, std::size_t n) {
   return by_radix(ctx, from, to, static_cast<std::int64_t>(n));
 }
 
+// A sort of few keys is many short kernels, and a graph shortens the gaps between them.
+Sort in_a_graph(harness::Context& ctx, const Sort& sort) {
+  cudaGraph_t graph = nullptr;
+  harness::require(cudaStreamBeginCapture(ctx.stream(), cudaStreamCaptureModeThreadLocal),
+                   "cudaStreamBeginCapture");
+  sort(ctx.stream());
+  harness::require(cudaStreamEndCapture(ctx.stream(), &graph), "cudaStreamEndCapture");
+  cudaGraphExec_t made = nullptr;
+  const cudaError_t status = cudaGraphInstantiate(&made, graph);
+  cudaGraphDestroy(graph);
+  harness::require(status, "cudaGraphInstantiate");
+  return [runnable =
+              std::shared_ptr<CUgraphExec_st>(made, cudaGraphExecDestroy)](cudaStream_t stream) {
+    harness::require(cudaGraphLaunch(runnable.get(), stream), "cudaGraphLaunch");
+  };
+}
+
 // The least that a Thrust call costs: it only writes keys that are already in order.
 template <class Key>
 harness::Workload sequence(harness::Context& ctx, std::size_t n) {
@@ -128,9 +145,10 @@ harness::Workload sort(harness::Context& ctx) {
   Key* to = in_place ? from
             : copies ? ctx.scratch<Key>("sorted on the GPU", n).data()
                      : sorted.data();
-  const Sort on_gpu = in_place           ? with_thrust(from, n, variant == "cached")
-                      : variant == "cub" ? with_cub(ctx, from, to, n)
-                                         : by_radix(ctx, from, to, static_cast<int>(n));
+  Sort on_gpu = in_place               ? with_thrust(from, n, variant == "cached")
+                : variant == "cub_int" ? by_radix(ctx, from, to, static_cast<int>(n))
+                                       : with_cub(ctx, from, to, n);
+  if (variant == "cub_graph") on_gpu = in_a_graph(ctx, on_gpu);
   workload.gpu = [=](cudaStream_t stream) {
     const auto copy = [&](Key* target, const Key* source) {
       if (copies) {
@@ -153,10 +171,11 @@ harness::Workload setup(harness::Context& ctx) {
 }  // namespace
 
 HARNESS_PLUGIN("thrust_sort", "Sorts keys with Thrust or CUB", setup,
-               harness::choice_param("variant", {"thrust", "cached", "cub", "cub_int", "sequence"},
-                                     "thrust::sort, the same with a caching allocator, CUB with "
-                                     "its storage allocated once, its radix sort with an int for "
-                                     "the count, or thrust::sequence alone"),
+               harness::choice_param(
+                   "variant", {"thrust", "cached", "cub", "cub_graph", "cub_int", "sequence"},
+                   "thrust::sort, the same with a caching allocator, CUB with "
+                   "its storage allocated once, that in a graph, its radix sort with an int for "
+                   "the count, or thrust::sequence alone"),
                harness::int_param("n", 1 << 20, "Keys").min(1).max(INT32_MAX),
                harness::choice_param("key", {"u32", "u64"}, "The keys' type"),
                harness::choice_param("order", {"random", "sorted", "reversed", "few"},
