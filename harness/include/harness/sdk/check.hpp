@@ -156,9 +156,9 @@ class Check {
   }
 
   template <class Expected>
-  static auto by_index(Expected& expected, const char* name, std::size_t count) {
+  static decltype(auto) by_index(Expected& expected, const char* name, std::size_t count) {
     if constexpr (std::is_invocable_v<Expected&, std::size_t>) {
-      return [&expected](std::size_t i) { return expected(i); };
+      return (expected);
     } else {
       if (std::size(expected) != count) {
         throw Error(detail::printed("%s has %zu elements, but its reference has %zu", name, count,
@@ -175,7 +175,7 @@ class Check {
   // Reports the mismatches, if any, and returns whether there were none.
   template <class T, class Expected, class Matches>
   bool compare(const Buffer<T>& actual, Expected& expected, const char* note, Matches matches) {
-    const auto expected_at = by_index(expected, actual.name(), actual.size());
+    auto&& expected_at = by_index(expected, actual.name(), actual.size());
     const T* values = actual.host();
     const bool first_will_do = on_trial();
     detail::Mismatches mismatches;
