@@ -43,6 +43,7 @@ TEST_F(Traced, ShowsWallTimeWhereTheTraceIsNotWholeOrIsEmpty) {
   for (const auto& [command, code] :
        {std::pair{"sh -c 'traced plain; traced _exit'", "partial_trace"},
         {"sh -c 'traced plain; env -u CUDA_INJECTION64_PATH traced plain'", "partial_trace"},
+        {"traced own_profiler", "partial_trace"},
         {"true", "wall_only"}}) {
     const Case result = record(command);
     EXPECT_TRUE(has_diagnosis(result, code)) << diagnoses(result);
@@ -84,6 +85,15 @@ TEST_F(Traced, TheSanitizerIsCleanOnlyWhereItCheckedTheWork) {
   EXPECT_EQ(check("traced silent").status, Status::error);
   EXPECT_EQ(check("sh -c 'traced plain; exit 3'").status, Status::error);
   EXPECT_EQ(check("true").status, Status::not_checked);
+}
+
+TEST_F(Traced, TheOtherSanitizersFindTheirFaults) {
+  for (const auto& [mode, code] : {std::pair<std::string, const char*>{"racecheck", "race"},
+                                   {"initcheck", "uninitialised"},
+                                   {"synccheck", "bad_barrier"}}) {
+    const Case result = record("traced " + mode, "--mode " + mode);
+    EXPECT_TRUE(has_diagnosis(result, code)) << diagnoses(result);
+  }
 }
 
 }  // namespace

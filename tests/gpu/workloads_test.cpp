@@ -47,6 +47,12 @@ TEST_F(GpuWorkloads, TheExamplesPass) {
   expect_all_verified(run(read_source("examples/gemm/gemm.json"), "--budget 0"));
 }
 
+TEST_F(GpuWorkloads, ASourceFilesPrivateKernelsRun) {
+  write("own.cu", read_source("examples/bottlenecks/bottlenecks.cu"));
+  expect_all_verified(run(R"({"plugin": "own.cu", "params": {"kind": ["streaming", "fp32"]}})",
+                          "--budget 0", "XDG_CACHE_HOME=$PWD"));
+}
+
 TEST_F(Managed, AddIsRightInManagedAndPrefetchedMemory) {
   const Ran ran = run(R"({"plugin": "managed_add", "modes": ["timing", "memcheck"],
       "params": {"variant": ["grid", "tuned"], "memory": ["managed", "prefetched"], "n": [1, 1000003], "random": true}})",

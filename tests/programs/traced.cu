@@ -1,5 +1,6 @@
 // traced SCENE [NUMBER]: a program with no plugin, which does what could hide its work from a
 // trace. It checks no errors unless the scene does. Each `spin` lasts 1 ms.
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -26,6 +27,18 @@ __global__ void spin() {
 __global__ void empty() {}
 
 __global__ void poke(int* place) { *place = 1; }  // POKE
+
+__global__ void race(int* out) {
+  __shared__ volatile int last;
+  last = threadIdx.x;
+  out[threadIdx.x] = last;
+}
+
+__global__ void read_unset(int* memory) { memory[1] = memory[0]; }
+
+__global__ void split_barrier() {
+  if (threadIdx.x <= 16) __syncwarp(0xFFFF);
+}
 
 template <int Id>
 __global__ void stage(int steps, unsigned* out) {
@@ -64,12 +77,19 @@ void spins_in_a_graph() {
   for (int i = 0; i < 2; ++i) cudaGraphLaunch(runnable, stream);
 }
 
+// As a profiler of the program's own does when it stops.
+void stop_kernel_records() {
+  constexpr int kConcurrentKernel = 10;
+  void* cupti = dlopen(std::getenv("HARNESS_CUPTI"), RTLD_LAZY);
+  reinterpret_cast<int (*)(int)>(dlsym(cupti, "cuptiActivityDisable"))(kConcurrentKernel);
+}
+
 int main(int argc, char** argv) {
   const std::string scene = argc > 1 ? argv[1] : "";
   const int number = argc > 2 ? std::atoi(argv[2]) : 0;
   int* memory = nullptr;
   cudaMalloc(&memory, 1 << 18);
-  const auto began = std::chrono::steady_clock::now();
+  auto began = std::chrono::steady_clock::now();
   if (scene == "plain" || scene == "_exit" || scene == "no_wait") spins(10);
   if (scene == "no_wait") return 0;
   if (scene == "graph") spins_in_a_graph();
@@ -92,6 +112,14 @@ int main(int argc, char** argv) {
     if (scene != "silent" && cudaGetLastError() != cudaSuccess && scene == "gives_up") return 1;
     spins(10);
   }
+  if (scene == "own_profiler") {
+    spins(5);
+    stop_kernel_records();
+    spins(5);
+  }
+  if (scene == "racecheck") race<<<1, 64>>>(memory);
+  if (scene == "initcheck") read_unset<<<1, 1>>>(memory);
+  if (scene == "synccheck") split_barrier<<<1, 32>>>();
   if (scene == "illegal") poke<<<1, 1>>>(nullptr);
   if (scene == "overrun") poke<<<1, 1>>>(memory + (1 << 16));
   if (scene == "ranges") {
@@ -110,6 +138,9 @@ int main(int argc, char** argv) {
   for (int i = 0; scene == "many" && i < number; ++i) empty<<<1 + i % 1000, 1>>>();
   for (int i = 0; scene == "stages" && i < 20; ++i) {
     stages(number, reinterpret_cast<unsigned*>(memory), std::make_integer_sequence<int, 24>());
+    if (i > 0) continue;
+    cudaDeviceSynchronize();  // the first round loads the kernels
+    began = std::chrono::steady_clock::now();
   }
   cudaDeviceSynchronize();
   std::printf(
