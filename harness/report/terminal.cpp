@@ -70,11 +70,14 @@ class Terminal {
       line.erase(line.find_last_not_of(' ') + 1);
       if (!line.empty()) text += line + '\n';
     };
+    // A table with one label names it once, in its head.
+    const bool lone = lifted == 1 && table.label_columns == 1;
+    if (lone) wrap(table.columns[0], kGap, kGap, "2");
     put({table.columns.begin(), table.columns.end()}, "2");
     std::string above;
     for (const auto& row : table.rows) {
-      const std::string labels = labels_of(table, row, lifted);
-      if (labels != std::exchange(above, labels)) wrap(labels, kGap, 2 * kGap, nullptr);
+      const std::string labels = lone ? row[0].text : labels_of(table, row, lifted);
+      if (lone || labels != std::exchange(above, labels)) wrap(labels, kGap, 2 * kGap, nullptr);
       put(row, nullptr);
     }
     table_end_ = text.size();
