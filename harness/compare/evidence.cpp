@@ -63,9 +63,8 @@ void compare_kernels(const Case& before, const Case& after, Lines& lines) {
                                 before.kernels.empty() ? "old" : "new"));
   }
   if (before.kernels.empty() || after.kernels.empty()) return;
-  for (const KernelPair& pair : pair_kernels(before, after)) {
-    for (std::string& line : changes_in(pair)) lines.push_back(std::move(line));
-  }
+  for (std::string& line : changes_among(pair_kernels(before, after)))
+    lines.push_back(std::move(line));
 }
 
 // A clock that moved is shown where the time moved with it.

@@ -158,6 +158,33 @@ Lines changes_in(const KernelPair& pair) {
   return lines;
 }
 
+Lines changes_among(std::vector<KernelPair> pairs) {
+  const auto is_only_reordered = [](const KernelPair& pair) {
+    if (changes_in(pair).size() != 1 || code_change_of(pair) != CodeChange::changed) return false;
+    const Kernel& was = *pair.before.front();
+    const Kernel& is = *pair.after.front();
+    return !is.instructions.empty() && was.instructions == is.instructions &&
+           was.opcodes == is.opcodes;
+  };
+  // A new compiler does that to nearly every kernel of a program.
+  constexpr std::size_t kMostApart = 3;
+  Lines reordered;
+  for (const KernelPair& pair : pairs) {
+    if (is_only_reordered(pair)) reordered.push_back(pair.label);
+  }
+  Lines lines;
+  if (reordered.size() > kMostApart) {
+    std::erase_if(pairs, is_only_reordered);
+    lines.push_back(fmt::format(
+        "code changed in the order or the operands of the instructions of {} kernels: {}",
+        reordered.size(), fmt::join(reordered, ", ")));
+  }
+  for (const KernelPair& pair : pairs) {
+    for (std::string& line : changes_in(pair)) lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
 std::string time_and_code_text(const KernelPair& pair) {
   const auto time = [](const Geometries& side) {
     return side.empty() ? "none" : time_text(time_of(side));

@@ -108,9 +108,8 @@ void add_kernel_changes(Document& document, const Diff& diff) {
       if (pair.fails || pair.before == nullptr || pair.after == nullptr ||
           pair.before->kernels.empty() || pair.after->kernels.empty())
         continue;
-      for (const KernelPair& kernels : pair_kernels(*pair.before, *pair.after)) {
-        for (const std::string& line : changes_in(kernels)) remarks.add(*pair.after, line);
-      }
+      for (const std::string& line : changes_among(pair_kernels(*pair.before, *pair.after)))
+        remarks.add(*pair.after, line);
     }
     Document lines;
     remarks.write(lines);

@@ -39,6 +39,21 @@ TEST(Kernels, ASlowdownNamesTheKernelAndTheInstructionsThatCame) {
   EXPECT_THAT(Compared(is, was).said, HasSubstr("1.00 ms was saved in kernel light"));
 }
 
+TEST(Kernels, ManyThatWereOnlyReorderedShareALine) {
+  const auto built = [](const std::string& by, int local_bytes) {
+    Case result = timed(1, 1e6);
+    for (const std::string name : {"a", "b", "c", "d", "spilling"}) {
+      result.kernels.push_back(kernel(name + "()", 1e5, by + name));
+      result.kernels.back().instructions = {{"integer", 5}};
+    }
+    result.kernels.back().local_bytes = local_bytes;
+    return result;
+  };
+  EXPECT_THAT(Compared(built("old", 0), built("new", 8)).said,
+              AllOf(HasSubstr("of 4 kernels: a, b, c, d"), HasSubstr("kernel spilling: local"),
+                    Not(HasSubstr("kernel b"))));
+}
+
 TEST(Kernels, IdenticalCodePointsElsewhere) {
   const Case was = with(1e6, {kernel("k()", 1e6, "a")});
   EXPECT_THAT(Compared(was, with(2e6, {kernel("k()", 2e6, "a")})).said,
