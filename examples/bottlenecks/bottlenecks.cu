@@ -149,6 +149,12 @@ harness::Workload computing(harness::Context& ctx, unsigned blocks, double flops
   };
 }
 
+// The reference for both, which scatters where they gather.
+__global__ void scatter(const unsigned* x, unsigned* y, bool by_columns) {
+  const unsigned i = thread_index();
+  y[by_columns ? i % kSide * kSide + i / kSide : i] = x[i];
+}
+
 harness::Workload moving(harness::Context& ctx, bool by_columns) {
   constexpr unsigned kCount = kSide * kSide;
   const auto x = ctx.input<unsigned>("x", kCount);
@@ -166,9 +172,10 @@ harness::Workload moving(harness::Context& ctx, bool by_columns) {
           },
       .check =
           [=](harness::Check& check) {
-            check.equal(y, [&, from = x.host()](std::size_t i) {
-              return from[by_columns ? i % kSide * kSide + i / kSide : i];
-            });
+            check.equal(
+                y, check.reference<unsigned>(kCount, [&](unsigned* to, cudaStream_t stream) {
+                  scatter<<<kCount / kThreads, kThreads, 0, stream>>>(x.data(), to, by_columns);
+                }));
           },
   };
 }
