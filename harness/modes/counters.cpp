@@ -33,7 +33,9 @@ class BatchCounter {
   Message ask(const CaseRecord& record) {
     Message answer;
     if (!worker_) {
-      worker_ = job_.start(record, Purpose::timing);
+      // Counted kernels run one at a time.
+      worker_ = job_.start(record, Purpose::counters, {},
+                           job_.can_choose_queues(record) ? one_queue() : Variables{});
       answer = worker_->await_ready(start_deadline_s(record));
       ready_ = answer.ready.value_or(Ready{});
     }

@@ -21,8 +21,8 @@ inline constexpr int kChannelLostStatus = 86;
 inline constexpr int kWhereSignal = SIGQUIT;
 
 // What a worker that serves cases is for. `plain` has no tracing, guard bands or helper kernels.
-enum class Purpose { timing, profile, plain };
-constexpr auto names_of(Purpose) { return std::array{"timing", "profile", "plain"}; }
+enum class Purpose { timing, counters, profile, plain };
+constexpr auto names_of(Purpose) { return std::array{"timing", "counters", "profile", "plain"}; }
 
 enum class Phase {
   load,

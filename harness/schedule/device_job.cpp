@@ -2,9 +2,15 @@
 
 #include <tuple>
 
+#include "base/variables.hpp"
 #include "diagnose/codes.hpp"
 
 namespace harness {
+namespace {
+
+constexpr const char* kQueues = "CUDA_DEVICE_MAX_CONNECTIONS";
+
+}  // namespace
 
 std::vector<Batch> batches_of(const Records& records) {
   std::map<std::tuple<std::size_t, const Target*, std::string, Variables, Mode>, std::size_t>
@@ -52,6 +58,11 @@ std::unique_ptr<Runner> DeviceJob::start(const CaseRecord& record, Purpose purpo
   return record.target().start({device.kind, purpose, std::move(variables), wrapper});
 }
 
+bool DeviceJob::can_choose_queues(const CaseRecord& record) const {
+  return device.kind == DeviceKind::gpu && variable(kQueues).empty() &&
+         !record.spec().env.contains(kQueues);
+}
+
 void DeviceJob::fail(CaseRecord& record, const Failure& failure) const {
   record.fail(failure, context_of(record.spec()));
   observer.on_news(record, {});
@@ -61,6 +72,8 @@ void DeviceJob::end(CaseRecord& record, const Diagnosis& cause) const {
   record.close([&](Case& result) { conclude(result, cause); });
   observer.on_news(record, {});
 }
+
+Variables one_queue() { return {{kQueues, "1"}}; }
 
 double start_deadline_s(const CaseRecord& record) {
   return std::max(kStartDeadlineS, record.spec().deadline_s());

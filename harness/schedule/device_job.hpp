@@ -34,10 +34,16 @@ struct DeviceJob {
                                 const std::vector<std::string>& wrapper = {},
                                 const Variables& more = {}) const;
 
+  // Whether the number of work queues to the GPU is the harness's to set, and not the user's.
+  bool can_choose_queues(const CaseRecord& record) const;
+
   // Closes a case with `failure` or `cause`, and tells the observer.
   void fail(CaseRecord& record, const Failure& failure) const;
   void end(CaseRecord& record, const Diagnosis& cause) const;
 };
+
+// Making its work queues is most of a context's cost.
+Variables one_queue();
 
 double start_deadline_s(const CaseRecord& record);
 

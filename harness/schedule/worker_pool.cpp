@@ -6,7 +6,6 @@
 #include <thread>
 #include <utility>
 
-#include "base/variables.hpp"
 #include "diagnose/codes.hpp"
 #include "diagnose/failure.hpp"
 #include "schedule/rerun.hpp"
@@ -22,8 +21,6 @@ constexpr double kRestS = 1.5;
 // On other inputs a workload may never end. It gets this long, and this many times its run's time.
 constexpr double kChallengeS = 5;
 constexpr double kChallengeRuns = 20;
-// The number of work queues to the GPU. Making them is most of a context's cost.
-constexpr const char* kQueues = "CUDA_DEVICE_MAX_CONNECTIONS";
 
 }  // namespace
 
@@ -53,8 +50,7 @@ WorkerPool::Wave WorkerPool::take_wave(std::deque<Batch>& queue) const {
     Batch& batch = queue.front();
     std::erase_if(batch, [](const CaseRecord* record) { return record->is_closed(); });
     if (batch.empty()) continue;
-    const bool ours_to_set = job_.device.kind == DeviceKind::gpu && variable(kQueues).empty() &&
-                             !batch[0]->spec().env.contains(kQueues);
+    const bool ours_to_set = job_.can_choose_queues(*batch[0]);
     const bool one_queue = ours_to_set && std::all_of(batch.begin(), batch.end(), one_queue_may_do);
     earlier.insert(batch.begin(), batch.end());
     wave.push_back({std::move(batch), one_queue});
@@ -114,8 +110,7 @@ void WorkerPool::see_off() {
 }
 
 void WorkerPool::start_worker(Turn& turn, const CaseRecord& record) const {
-  turn.worker = job_.start(record, Purpose::timing, {},
-                           turn.one_queue ? Variables{{kQueues, "1"}} : Variables{});
+  turn.worker = job_.start(record, Purpose::timing, {}, turn.one_queue ? one_queue() : Variables{});
   turn.ready.reset();
   turn.served.clear();
   turn.thread_owners.clear();

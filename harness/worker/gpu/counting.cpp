@@ -31,7 +31,7 @@ void Counting::add_counters(const Trace& trace, const Pass& pass, std::vector<Ke
                               "Give this mode a smaller size under mode_params.")};
   }
   std::ranges::stable_sort(launched, {}, &Span::correlation);
-  if (!profiler_) profiler_.emplace();
+  if (!profiler_) profiler_.emplace(schedule_.get());
   const std::vector<MetricValues> values = profiler_->count(launched.size(), pass);
   if (values.size() != launched.size()) {
     throw NoCounters{diagnose("counters_unavailable",

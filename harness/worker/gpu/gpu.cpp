@@ -59,7 +59,9 @@ class Gpu : public Backend {
     if (purpose != Purpose::plain) {
       no_tracing_ = tracer::attach(purpose == Purpose::profile && !is_set("HARNESS_NO_MANAGED"));
     }
+    if (purpose == Purpose::counters && no_tracing_.empty()) counting_.prepare();
     require(cudaSetDevice(0), "creating a CUDA context");
+    counting_.await_prepared();  // its thread must not be taken for a workload's
     require(cudaGetDeviceProperties(&properties_, 0), "reading the GPU's attributes");
     // A blocking stream, so that work on the default stream is ordered with it. One serves every
     // case, so that a case's stream does not depend on what ran before.

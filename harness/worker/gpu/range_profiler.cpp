@@ -78,12 +78,6 @@ CUpti_Profiler_Host_Object* host_of(const MetricSchedule& schedule) {
   return static_cast<CUpti_Profiler_Host_Object*>(schedule.host.get());
 }
 
-const char* chip_of_device() {
-  PROFILER(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params, .pPriv = nullptr);
-  return PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, .deviceIndex = 0)
-      .pChipName;
-}
-
 }  // namespace
 
 MetricSchedule::MetricSchedule(const char* chip) {
@@ -110,7 +104,14 @@ MetricSchedule::MetricSchedule(const char* chip) {
                .numOfPasses;
 }
 
-RangeProfiler::RangeProfiler() : schedule_(chip_of_device()) {
+MetricSchedule schedule_for_device() {
+  PROFILER(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params, .pPriv = nullptr);
+  return MetricSchedule(
+      PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, .deviceIndex = 0)
+          .pChipName);
+}
+
+RangeProfiler::RangeProfiler(MetricSchedule schedule) : schedule_(std::move(schedule)) {
   CUcontext context = nullptr;
   HARNESS_CALL_IN(dlopen("libcuda.so.1", RTLD_LAZY), cuCtxGetCurrent, &context);
   profiler_ = PROFILER(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, .ctx = context)
@@ -177,7 +178,9 @@ constexpr const char* kBuiltWithout =
 
 MetricSchedule::MetricSchedule(const char*) { refuse_as_old(kBuiltWithout); }
 
-RangeProfiler::RangeProfiler() : schedule_("") {}
+MetricSchedule schedule_for_device() { refuse_as_old(kBuiltWithout); }
+
+RangeProfiler::RangeProfiler(MetricSchedule schedule) : schedule_(std::move(schedule)) {}
 
 std::vector<MetricValues> RangeProfiler::count(std::size_t, const Pass&) {
   refuse_as_old(kBuiltWithout);

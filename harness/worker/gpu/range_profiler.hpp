@@ -27,6 +27,9 @@ struct MetricSchedule {
   std::size_t passes = 0;
 };
 
+// Starts CUPTI's profiler, and schedules the metrics for the first GPU. It needs no context.
+MetricSchedule schedule_for_device();
+
 // A pass prepares a launch, and gives it to its argument, which counts while it runs.
 using Counted = std::function<void(const std::function<void()>& launch)>;
 using Pass = std::function<void(const Counted&)>;
@@ -35,7 +38,7 @@ using Pass = std::function<void(const Counted&)>;
 // would cost more than a case's passes.
 class RangeProfiler {
  public:
-  RangeProfiler();
+  explicit RangeProfiler(MetricSchedule schedule);
 
   // Takes as many passes as the schedule needs. Each must launch the same `kernels` kernels, whose
   // values come back in the order of launch.
