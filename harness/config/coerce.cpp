@@ -100,4 +100,11 @@ Value coerce(const Value& written, const ParamInfo& param, const std::string& wh
   return *value;
 }
 
+bool is_plainly_whole(const Value& written) {
+  const std::string text = to_text(written);
+  const auto number = whole_number(written);
+  return number && (!std::holds_alternative<std::string>(written) ||
+                    std::to_string(*number) == text || text.find('^') != std::string::npos);
+}
+
 }  // namespace harness

@@ -17,4 +17,8 @@ Value coerce(const Value& written, const ParamInfo& param, const std::string& wh
 // A whole number written as 1024, 1e7 or "2^20".
 std::optional<std::int64_t> whole_number(const Value& written);
 
+// Whether it is one, and nothing is lost by storing it so. To a program or a compiler the texts
+// "1.0" and "1e3" are reals, and "010" may be eight.
+bool is_plainly_whole(const Value& written);
+
 }  // namespace harness

@@ -21,14 +21,8 @@ bool is_among(char letter, std::string_view letters) {
 
 std::string file_of(const std::string& word) { return std::filesystem::path(word).filename(); }
 
-// A value that would be spelled otherwise as a number, such as 007, is text.
 ParamType type_of(const Value& value) {
-  const std::string text = to_text(value);
-  const std::optional<std::int64_t> whole = whole_number(value);
-  if (whole && (std::to_string(*whole) == text || !std::holds_alternative<std::string>(value) ||
-                text.find('^') != std::string::npos)) {
-    return ParamType::integer;
-  }
+  if (is_plainly_whole(value)) return ParamType::integer;
   return std::holds_alternative<double>(value) ? ParamType::real : ParamType::text;
 }
 

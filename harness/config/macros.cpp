@@ -7,17 +7,6 @@
 #include "config/coerce.hpp"
 
 namespace harness {
-namespace {
-
-// To a compiler "1.0" and "1e3" are doubles, and "010" is eight, so such text stays as it is.
-bool is_whole(const Value& value) {
-  const std::string text = to_text(value);
-  const auto number = whole_number(value);
-  return number && (!std::holds_alternative<std::string>(value) ||
-                    std::to_string(*number) == text || text.find('^') != std::string::npos);
-}
-
-}  // namespace
 
 void validate_macros(const Axes& defines, std::string_view where) {
   for (const auto& [name, values] : defines) {
@@ -59,7 +48,8 @@ std::vector<ParamInfo> macro_params(const Axes& defines) {
     ParamInfo& param = params.emplace_back();
     param.name = name;
     param.help = "a macro";
-    param.type = std::ranges::all_of(values, is_whole) ? ParamType::integer : ParamType::text;
+    param.type =
+        std::ranges::all_of(values, is_plainly_whole) ? ParamType::integer : ParamType::text;
     param.preset = coerce(values.at(0), param, "defines");
   }
   return params;
