@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <nlohmann/json.hpp>
@@ -16,6 +15,7 @@
 #include "base/hash.hpp"
 #include "base/places.hpp"
 #include "base/stopwatch.hpp"
+#include "base/threads.hpp"
 #include "base/variables.hpp"
 #include "compile/cache.hpp"
 #include "compile/flags.hpp"
@@ -252,10 +252,8 @@ Built Compiler::compile(const std::string& key, const std::string& macros) const
 }
 
 std::size_t compiles_at_once() {
-  cpu_set_t cpus;
-  const long cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-  return std::clamp(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / kBytesForOneCompile, 1L,
-                    cores);
+  return std::clamp<long>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / kBytesForOneCompile, 1L,
+                          usable_cores());
 }
 
 std::string first_error(const std::string& printed) {

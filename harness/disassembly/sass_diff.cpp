@@ -4,13 +4,11 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
-#include <atomic>
-#include <future>
 #include <set>
 #include <sstream>
-#include <thread>
 
 #include "base/error.hpp"
+#include "base/threads.hpp"
 #include "compare/kernel_pairs.hpp"
 #include "disassembly/tools.hpp"
 #include "model/kernel_name.hpp"
@@ -104,17 +102,9 @@ std::vector<SassDiff> sass_diffs_of(const Diff& diff) {
       diffs.push_back({fmt::format("{}, in {}", pair.label, to_text(*cases.after)), {}});
     }
   }
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> threads(
-      std::min<std::size_t>(diffs.size(), std::max(1U, std::thread::hardware_concurrency())));
-  for (std::future<void>& thread : threads) {
-    thread = std::async(std::launch::async, [&] {
-      for (std::size_t i = next++; i < hashes.size(); i = next++) {
-        diffs[i].text = text_between(hashes[i].first, hashes[i].second);
-      }
-    });
-  }
-  for (std::future<void>& thread : threads) thread.get();
+  for_each_index(hashes.size(), usable_cores(), [&](std::size_t i) {
+    diffs[i].text = text_between(hashes[i].first, hashes[i].second);
+  });
   if (seen.size() > diffs.size()) {
     diffs.push_back(
         {"Others", fmt::format("{} more kernels changed.\n", seen.size() - diffs.size())});

@@ -3,15 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <future>
 #include <mutex>
-#include <thread>
 #include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/threads.hpp"
 #include "formats/any.hpp"
 #include "model/foreign_timers.hpp"
 #include "stats/centre.hpp"
@@ -21,7 +19,7 @@ namespace harness {
 namespace {
 
 // Each holds a whole result in memory.
-constexpr unsigned kMostReaders = 8;
+constexpr int kMostReaders = 8;
 
 Point::Time time_on(const Timing& timing, Timer timer) {
   const Estimate estimate = estimate_of(timing, timer);
@@ -85,13 +83,11 @@ class Collector {
       : files_(files), heads_(files.size()), problems_(files.size()) {}
 
   // From any number of threads.
-  void read_all() {
-    for (std::size_t file = 0; (file = next_++) < files_.size();) {
-      try {
-        read(file);
-      } catch (const JobError& error) {
-        problems_[file] = error.what();
-      }
+  void take(std::size_t file) {
+    try {
+      read(file);
+    } catch (const JobError& error) {
+      problems_[file] = error.what();
     }
   }
 
@@ -153,7 +149,6 @@ class Collector {
   }
 
   const std::vector<std::string>& files_;
-  std::atomic<std::size_t> next_ = 0;
   std::vector<Result> heads_;
   std::vector<std::string> problems_;
   std::mutex mutex_;
@@ -164,11 +159,8 @@ class Collector {
 
 Archive read_archive(const std::vector<std::string>& files) {
   Collector collector(files);
-  std::vector<std::future<void>> readers(
-      std::clamp(std::thread::hardware_concurrency(), 1U, kMostReaders));
-  for (std::future<void>& reader : readers)
-    reader = std::async(std::launch::async, &Collector::read_all, &collector);
-  for (std::future<void>& reader : readers) reader.get();
+  for_each_index(files.size(), std::min(usable_cores(), kMostReaders),
+                 [&](std::size_t file) { collector.take(file); });
   return collector.finish();
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -14,6 +13,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/threads.hpp"
 #include "base/variables.hpp"
 #include "config/suggest.hpp"
 #include "diagnose/failure.hpp"
@@ -42,11 +42,9 @@ std::string setting_in(const char* path, std::string_view key) {
 Host this_host() {
   utsname system{};
   uname(&system);
-  cpu_set_t cpus;
   return {system.nodename,
           fmt::format("{}, Linux {}", setting_in("/etc/os-release", "PRETTY_NAME"), system.release),
-          setting_in("/proc/cpuinfo", "model name"),
-          sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1};
+          setting_in("/proc/cpuinfo", "model name"), usable_cores()};
 }
 
 Device this_cpu(std::string note) {

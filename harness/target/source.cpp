@@ -7,12 +7,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "base/threads.hpp"
 #include "compile/flags.hpp"
 #include "config/macros.hpp"
 #include "diagnose/codes.hpp"
@@ -174,21 +174,15 @@ SourceTarget::Variant SourceTarget::variant_of(const Params& defines) const {
 
 void SourceTarget::compile(const std::vector<Params>& combinations) {
   std::vector<Variant> made(combinations.size());
-  std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> compiled = 0;
-  const auto work = [&] {
-    for (std::size_t i = 0; (i = next++) < made.size();) {
-      made[i] = variant_of(combinations[i]);
-      if (!made[i].built.cached && ++compiled == 1 &&
-          made.size() - i > kQuietCompiles + compiles_at_once()) {
-        fmt::print(stderr, "harness: compiling up to {} more builds of {}, {} at a time\n",
-                   made.size() - i - 1, printable(workload_.plugin), compiles_at_once());
-      }
+  for_each_index(made.size(), compiles_at_once(), [&](std::size_t i) {
+    made[i] = variant_of(combinations[i]);
+    if (!made[i].built.cached && ++compiled == 1 &&
+        made.size() - i > kQuietCompiles + compiles_at_once()) {
+      fmt::print(stderr, "harness: compiling up to {} more builds of {}, {} at a time\n",
+                 made.size() - i - 1, printable(workload_.plugin), compiles_at_once());
     }
-  };
-  std::vector<std::future<void>> threads(std::min(made.size(), compiles_at_once()));
-  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
-  for (std::future<void>& thread : threads) thread.get();
+  });
   for (std::size_t i = 0; i < made.size(); ++i) variants_[combinations[i]] = std::move(made[i]);
 }
 
