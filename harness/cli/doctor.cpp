@@ -8,6 +8,7 @@
 #include "job/job.hpp"
 #include "process/install.hpp"
 #include "process/scratch.hpp"
+#include "process/tool.hpp"
 #include "strategies/precision.hpp"
 
 namespace harness::cli {
@@ -31,9 +32,7 @@ Result self_test(DeviceMonitor& monitor) {
 
 // "13.0" from the nvcc on PATH, or nothing.
 std::string toolkit_version() {
-  Process nvcc({"/usr/bin/env", "nvcc", "--version"}, {});
-  nvcc.wait(deadline_in(10));
-  const std::string printed = nvcc.take_output();
+  const std::string printed = run_tool({"/usr/bin/env", "nvcc", "--version"}, {}, {}, 10).output;
   const std::size_t at = printed.find("release ");
   return at == std::string::npos ? "" : printed.substr(at + 8, printed.find(',', at) - at - 8);
 }

@@ -15,6 +15,7 @@
 #include "model/kernel_name.hpp"
 #include "modes/modes.hpp"
 #include "process/scratch.hpp"
+#include "process/tool.hpp"
 #include "sanitize/findings.hpp"
 #include "sanitize/tool.hpp"
 #include "schedule/rerun.hpp"
@@ -98,9 +99,7 @@ class SanitizerRun {
         name_(sanitizer_name(kind_)),
         path_(find_sanitizer(kind_)) {
     if (path_.empty()) return;
-    Process probe({path_, "--version"}, {});
-    probe.wait(deadline_in(10));
-    version_ = version_in(probe.take_output());
+    version_ = version_in(run_tool({path_, "--version"}, {}, {}, 10).output);
     job.observer.on_sanitizer({name_, version_});
   }
 
