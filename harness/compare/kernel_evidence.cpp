@@ -133,6 +133,14 @@ std::string counter_changes(const Kernel& was, const Kernel& is) {
   return fmt::to_string(fmt::join(changes, ", "));
 }
 
+bool is_reordered(const KernelPair& pair) {
+  if (code_change_of(pair) != CodeChange::changed) return false;
+  const Kernel& was = *pair.before.front();
+  const Kernel& is = *pair.after.front();
+  return !is.instructions.empty() && was.instructions == is.instructions &&
+         was.opcodes == is.opcodes;
+}
+
 double change_of(const KernelPair& pair) { return time_of(pair.after) - time_of(pair.before); }
 
 }  // namespace
@@ -158,31 +166,27 @@ Lines changes_in(const KernelPair& pair) {
   return lines;
 }
 
-Lines changes_among(std::vector<KernelPair> pairs) {
-  const auto is_only_reordered = [](const KernelPair& pair) {
-    if (changes_in(pair).size() != 1 || code_change_of(pair) != CodeChange::changed) return false;
-    const Kernel& was = *pair.before.front();
-    const Kernel& is = *pair.after.front();
-    return !is.instructions.empty() && was.instructions == is.instructions &&
-           was.opcodes == is.opcodes;
-  };
+Lines changes_among(const std::vector<KernelPair>& pairs) {
+  Lines each;
+  Lines others;     // without those of the kernels that were only reordered
+  Lines reordered;  // their labels
+  for (const KernelPair& pair : pairs) {
+    const Lines changes = changes_in(pair);
+    each.insert(each.end(), changes.begin(), changes.end());
+    if (changes.size() == 1 && is_reordered(pair)) {
+      reordered.push_back(pair.label);
+    } else {
+      others.insert(others.end(), changes.begin(), changes.end());
+    }
+  }
   // A new compiler does that to nearly every kernel of a program.
   constexpr std::size_t kMostApart = 3;
-  Lines reordered;
-  for (const KernelPair& pair : pairs) {
-    if (is_only_reordered(pair)) reordered.push_back(pair.label);
-  }
-  Lines lines;
-  if (reordered.size() > kMostApart) {
-    std::erase_if(pairs, is_only_reordered);
-    lines.push_back(fmt::format(
-        "code changed in the order or the operands of the instructions of {} kernels: {}",
-        reordered.size(), fmt::join(reordered, ", ")));
-  }
-  for (const KernelPair& pair : pairs) {
-    for (std::string& line : changes_in(pair)) lines.push_back(std::move(line));
-  }
-  return lines;
+  if (reordered.size() <= kMostApart) return each;
+  others.insert(
+      others.begin(),
+      fmt::format("code changed in the order or the operands of the instructions of {} kernels: {}",
+                  reordered.size(), fmt::join(reordered, ", ")));
+  return others;
 }
 
 std::string time_and_code_text(const KernelPair& pair) {

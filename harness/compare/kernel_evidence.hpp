@@ -11,7 +11,7 @@ std::int64_t calls_of(const Geometries& kernel);
 std::vector<std::string> changes_in(const KernelPair& pair);
 
 // The same for every kernel of a case.
-std::vector<std::string> changes_among(std::vector<KernelPair> pairs);
+std::vector<std::string> changes_among(const std::vector<KernelPair>& pairs);
 
 // "40.1 µs -> 77.5 µs; its code changed"
 std::string time_and_code_text(const KernelPair& pair);
