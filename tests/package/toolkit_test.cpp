@@ -100,6 +100,7 @@ TEST_F(Toolkits, RunBuildsOnlyThePluginsThatItsConfigsName) {
        {std::pair{"configs/mtgp.json", "harness mtgp\n"},
         {"failures/wrong_gpu", "harness sort_wrong_gpu thrust_sort\n"},
         {"run mine.json --budget 0", "harness twice\n"},
+        {"history results/toolkits/12.4.json", "harness\n"},
         {"diff results/toolkits/12.4.json b.json", "harness\n"}}) {
     const Ran ran = script(fmt::format(R"(mkdir -p made/bin; cp "$build/plugins.txt" made
         ln -sf /bin/true made/bin/harness; HARNESS_BUILD_DIR=$PWD/made "$source/scripts/run" {})",
