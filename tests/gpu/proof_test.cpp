@@ -30,6 +30,13 @@ TEST_F(GpuProofs, WorkOutsideTheStreamIsInTheTime) {
   }
 }
 
+// Its kernel is short, and the pool maps and unmaps 256 MiB around it.
+TEST_F(GpuProofs, TakingMemoryFromThePoolIsInTheTime) {
+  const Ran ran = run(R"({"plugin": "hidden_time", "params": {"where": "pool"}})", "--budget 0");
+  expect_all_verified(ran);
+  EXPECT_EQ(ran.only().timing.value().timer, Timer::wall);
+}
+
 TEST_F(GpuProofs, NoSettingOutlivesASetUp) {
   expect_all_verified(
       run(R"({"plugin": "hidden_time", "params": {"where": "settings"}})", "--budget 0"));
