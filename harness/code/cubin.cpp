@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/bytes.hpp"
 #include "base/hash.hpp"
 #include "code/instructions.hpp"
 #include "code/store.hpp"
@@ -77,7 +78,7 @@ class Cubin {
   }
 
   std::string_view bytes_of(const GElf_Shdr& section) const {
-    return image_.substr(std::min<std::size_t>(section.sh_offset, image_.size()), section.sh_size);
+    return slice(image_, section.sh_offset, section.sh_size);
   }
 
   template <class Record>
