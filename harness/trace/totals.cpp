@@ -18,10 +18,7 @@ void Totals::add(const Kernel& kernel) {
   const auto [place, added] = kernels_.try_emplace({kernel.name, kernel.range}, kernel);
   if (added) return;
   Kernel& sum = place->second;
-  sum.calls += kernel.calls;
-  sum.total_ns += kernel.total_ns;
-  sum.min_ns = std::min(sum.min_ns, kernel.min_ns);
-  sum.max_ns = std::max(sum.max_ns, kernel.max_ns);
+  add_launches(sum, kernel);
   sum.registers = std::max(sum.registers, kernel.registers);
   sum.local_bytes = std::max(sum.local_bytes, kernel.local_bytes);
   sum.shared_bytes = std::max(sum.shared_bytes, kernel.shared_bytes);

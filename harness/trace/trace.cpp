@@ -110,6 +110,13 @@ Kernel kernel_of(const Span& span) {
   return kernel;
 }
 
+void add_launches(Kernel& sum, const Kernel& more) {
+  sum.calls += more.calls;
+  sum.total_ns += more.total_ns;
+  sum.min_ns = std::min(sum.min_ns, more.min_ns);
+  sum.max_ns = std::max(sum.max_ns, more.max_ns);
+}
+
 std::vector<Kernel> kernels_of(const Trace& trace) {
   std::map<LaunchKey, Kernel> kernels;
   for (const Span& span : trace.spans) {
@@ -118,12 +125,9 @@ std::vector<Kernel> kernels_of(const Trace& trace) {
     if (kernel.calls == 0) {
       kernel = kernel_of(span);
       kernel.name = readable(span);
-      continue;
+    } else {
+      add_launches(kernel, kernel_of(span));
     }
-    ++kernel.calls;
-    kernel.total_ns += span.duration_ns();
-    kernel.min_ns = std::min(kernel.min_ns, span.duration_ns());
-    kernel.max_ns = std::max(kernel.max_ns, span.duration_ns());
   }
   return longest_first(kernels);
 }

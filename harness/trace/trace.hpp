@@ -64,6 +64,8 @@ std::vector<Total> longest_first(std::map<Key, Total> totals) {
 
 // One launch, under its mangled name.
 Kernel kernel_of(const Span& span);
+// Adds the calls and the times of `more`.
+void add_launches(Kernel& sum, const Kernel& more);
 
 // The functions below that speak of samples need the worker's `mark` kernel before and after each.
 
