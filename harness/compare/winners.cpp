@@ -48,7 +48,7 @@ double noise_of(const std::vector<const Case*>& cases) {
   double squares = 0;
   double freedom = 0;
   for (const Case* each : cases) {
-    if (run_count(*each) < 2) continue;
+    if (run_count(*each->timing) < 2) continue;
     const Mean mean = mean_of(estimate_of(*each->timing, each->timing->timer).kept);
     squares +=
         (mean.count - 1) * mean.variance * mean.count / std::max(mean.value * mean.value, 1.0);
@@ -93,10 +93,6 @@ void rank(Contest& contest, const OtherFailures& failures) {
 
 }  // namespace
 
-int run_count(const Case& each) {
-  return static_cast<int>(each.timing->runs.at(each.timing->timer).size());
-}
-
 bool Contest::is_decided() const { return std::ranges::count(entrants, 1, &Case::finalist) > 0; }
 
 Ratio Contest::against_winner(const Case& rival) const {
@@ -112,7 +108,9 @@ bool Contest::is_beaten(const Case& rival, int runs) const {
          winner().timing->median_ns * (1 + lead) + tick_of(timing, timing.timer);
 }
 
-bool Contest::is_beaten(const Case& rival) const { return is_beaten(rival, run_count(rival)); }
+bool Contest::is_beaten(const Case& rival) const {
+  return is_beaten(rival, run_count(*rival.timing));
+}
 
 std::vector<const Case*> Contest::ties() const {
   std::vector<const Case*> tied(ranked.begin() + 1, ranked.end());

@@ -28,7 +28,4 @@ struct Contest {
 // They point into the result.
 std::vector<Contest> contests_in(const Result& result);
 
-// Of a case that has a time.
-int run_count(const Case& each);
-
 }  // namespace harness

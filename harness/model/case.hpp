@@ -65,6 +65,10 @@ struct Timing {
   std::vector<std::string> disturbances;
 };
 
+inline int run_count(const Timing& timing) {
+  return static_cast<int>(timing.runs.at(timing.timer).size());
+}
+
 // Declared by the plugin, per launch.
 struct Work {
   double bytes = 0;

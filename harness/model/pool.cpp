@@ -23,7 +23,7 @@ void append_shared(Map& to, const Map& more) {
 }
 
 void add_runs(Timing& to, const Timing& more) {
-  const auto earlier = static_cast<int>(to.runs.at(to.timer).size());
+  const int earlier = run_count(to);
   append_shared(to.runs, more.runs);
   append_shared(to.series, more.series);
   append(to.sm_clock_mhz, more.sm_clock_mhz);
@@ -39,8 +39,8 @@ void add_runs(Timing& to, const Timing& more) {
 
 void add_kernels(Case& to, const Case& more) {
   if (!to.command.empty() && to.timing && more.timing) {
-    const auto runs = [](const Timing& timing) { return timing.runs.at(timing.timer).size(); };
-    return append_kernel_runs(to.kernels, runs(*to.timing), more.kernels, runs(*more.timing));
+    return append_kernel_runs(to.kernels, run_count(*to.timing), more.kernels,
+                              run_count(*more.timing));
   }
   for (std::size_t i = 0; i < to.kernels.size(); ++i) {
     if (i < more.kernels.size() && to.kernels[i].name == more.kernels[i].name) {

@@ -106,7 +106,7 @@ std::string cases_csv(const Result& result, bool winners_only) {
     const Timing& timing = *each.timing;
     row["timer"] = std::string(name_of(timing.timer));
     row["median_ns"] = timing.median_ns;
-    row["runs"] = std::ssize(timing.runs.at(timing.timer));
+    row["runs"] = run_count(timing);
     add_interval(row, "ci95_ns_", timing.ci95_ns);
     for (const auto& [name, values] : timing.series) row["series." + name] = median(values);
     for (const auto& [name, per_s] : rates_of(each)) row[name + "_per_s"] = per_s;

@@ -166,7 +166,7 @@ void CaseRecord::resume(const Case& earlier, bool job_finished) {
   case_.device = device;
   demanded_.finalist = earlier.finalist;
   if (earlier.timing) {
-    runs_ = static_cast<int>(earlier.timing->runs.at(earlier.timing->timer).size());
+    runs_ = run_count(*earlier.timing);
   }
   // Until its job has finished, any case with rivals may be needed again.
   if (!earlier.timing || (case_.best.empty() ? runs_ >= policy_->runs : job_finished)) {

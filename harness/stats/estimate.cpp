@@ -12,7 +12,7 @@ namespace harness {
 namespace {
 
 // Until so many runs have been made for each stray, the strays may yet prove to be a level.
-constexpr std::size_t kRunsPerRareStray = 10;
+constexpr int kRunsPerRareStray = 10;
 
 std::vector<double> run_times(const Timing& timing, Timer timer, double tick_ns) {
   const Runs& runs = timing.runs.at(timer);
@@ -73,8 +73,8 @@ void summarize(Timing& timing) {
 
 bool is_precise(const Timing& timing, double precision) {
   return is_within(timing, precision, kFewTicks / 2) &&
-         estimate_of(timing, timing.timer).strays.size() * kRunsPerRareStray <=
-             timing.runs.at(timing.timer).size();
+         std::ssize(estimate_of(timing, timing.timer).strays) * kRunsPerRareStray <=
+             run_count(timing);
 }
 
 bool can_mislead(const Timing& timing, double precision) {

@@ -23,7 +23,7 @@ Wanted UntilWon::choose(const std::vector<Result>& so_far) const {
     }
     if (contest.is_decided()) continue;
     for (const Case* rival : contest.ranked) {
-      if (rival == &contest.winner() || run_count(*rival) >= kMostRunsOfRivals ||
+      if (rival == &contest.winner() || run_count(*rival->timing) >= kMostRunsOfRivals ||
           contest.is_beaten(*rival))
         continue;
       if (contest.against_winner(*rival).ci95.value_or(Interval{})[0] < 1 - kRegret) {
@@ -39,9 +39,9 @@ Demands UntilWon::demand(const SoFar& so_far, bool last) const {
   Demands demands;
   const Speedups speedups = speedups_in(result);
   const auto want = [&](const Case& each, int runs) {
-    if (run_count(each) < runs)
+    if (run_count(*each.timing) < runs)
       demands[key_of(each)].runs = std::max(demands[key_of(each)].runs, runs);
-    return run_count(each) < runs;
+    return run_count(*each.timing) < runs;
   };
   for (const Contest& contest : contests_in(result)) {
     if (contest.ranked.empty()) continue;
