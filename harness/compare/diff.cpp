@@ -21,8 +21,7 @@ namespace {
 // Two cards of one model have been seen to differ by over 1% on the same binary.
 constexpr double kOtherCardMargin = 0.02;
 
-Verdict judge_code(const Case& before, const Case& after) {
-  const std::vector<KernelPair> pairs = pair_kernels(before, after);
+Verdict judge_code(const std::vector<KernelPair>& pairs) {
   if (std::ranges::any_of(pairs, spills_more)) return Verdict::spills;
   const auto is_same = [](const auto& it) { return code_change_of(it) == CodeChange::identical; };
   return std::ranges::all_of(pairs, is_same) ? Verdict::same : Verdict::changed;
@@ -35,6 +34,7 @@ void weigh(const Diff& diff, CaseDiff& pair, double threshold) {
   if (pair.before == nullptr || pair.after == nullptr) return;
   const Case& before = *pair.before;
   const Case& after = *pair.after;
+  pair.kernel_pairs = pair_kernels(before, after);
   const Device& was = diff.before->environment.devices[before.device];
   const Device& is = diff.after->environment.devices[after.device];
   const auto refuse = [&](const char* why) {
@@ -45,13 +45,13 @@ void weigh(const Diff& diff, CaseDiff& pair, double threshold) {
   if (was.kind != is.kind && after.mode != Mode::code)
     return refuse("one side ran on the CPU and the other on a GPU");
 
-  for (std::string& line : evidence_between(before, after)) {
+  for (std::string& line : evidence_between(before, after, pair.kernel_pairs)) {
     pair.evidence.push_back(std::move(line));
   }
   compare_outputs(pair);
   if (by_outcome) return;
   if (after.mode == Mode::code) {
-    pair.verdict = judge_code(before, after);
+    pair.verdict = judge_code(pair.kernel_pairs);
     return;
   }
   if (!after.verified) pair.evidence.emplace_back("not verified: the output was not checked");
@@ -77,8 +77,8 @@ void trace_to_kernels(CaseDiff& pair) {
       pair.before->kernels.empty() || pair.after->kernels.empty()) {
     return;
   }
-  const std::vector<std::string> lines = where_time_went(pair_kernels(*pair.before, *pair.after),
-                                                         pair.ratio->new_ns - pair.ratio->old_ns);
+  const std::vector<std::string> lines =
+      where_time_went(pair.kernel_pairs, pair.ratio->new_ns - pair.ratio->old_ns);
   pair.evidence.insert(pair.evidence.begin(), lines.begin(), lines.end());
 }
 

@@ -69,8 +69,9 @@ struct CaseDiff {
   bool output_changed = false;
   bool fails = false;
   std::vector<std::string> evidence;
-  std::vector<PartDiff> kernels;  // of a command, the largest change first
-  std::optional<PartDiff> wall;   // where `ratio` is of its time on the GPU
+  std::vector<KernelPair> kernel_pairs;  // where there are both sides
+  std::vector<PartDiff> kernels;         // of a command, the largest change first
+  std::optional<PartDiff> wall;          // where `ratio` is of its time on the GPU
 
   const Case& either() const { return after != nullptr ? *after : *before; }
 };

@@ -57,14 +57,14 @@ void compare_errors(const Case& before, const Case& after, Lines& lines) {
   }
 }
 
-void compare_kernels(const Case& before, const Case& after, Lines& lines) {
+void compare_kernels(const Case& before, const Case& after, const std::vector<KernelPair>& pairs,
+                     Lines& lines) {
   if (before.kernels.empty() != after.kernels.empty() && before.status == after.status) {
     lines.push_back(fmt::format("kernels: not recorded on the {} side",
                                 before.kernels.empty() ? "old" : "new"));
   }
   if (before.kernels.empty() || after.kernels.empty()) return;
-  for (std::string& line : changes_among(pair_kernels(before, after)))
-    lines.push_back(std::move(line));
+  for (std::string& line : changes_among(pairs)) lines.push_back(std::move(line));
 }
 
 // A clock that moved is shown where the time moved with it.
@@ -107,12 +107,13 @@ std::vector<Finding> findings_only_in(const Case& own, const Case& other) {
   return lone;
 }
 
-Lines evidence_between(const Case& before, const Case& after) {
+Lines evidence_between(const Case& before, const Case& after,
+                       const std::vector<KernelPair>& pairs) {
   Lines lines;
   compare_findings(before, after, lines);
   compare_metrics(before, after, lines);
   compare_errors(before, after, lines);
-  compare_kernels(before, after, lines);
+  compare_kernels(before, after, pairs, lines);
   if (before.timing && after.timing) compare_clocks(*before.timing, *after.timing, lines);
   if (before.startup && after.startup) compare_startups(*before.startup, *after.startup, lines);
   return lines;

@@ -4,13 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "model/case.hpp"
+#include "compare/kernel_pairs.hpp"
 
 namespace harness {
 
 std::vector<Finding> findings_only_in(const Case& own, const Case& other);
 
-// Findings, metrics, worst errors, kernels and start-up, in that order.
-std::vector<std::string> evidence_between(const Case& before, const Case& after);
+// Findings, metrics, worst errors, kernels and start-up, in that order. `pairs` are of their
+// kernels.
+std::vector<std::string> evidence_between(const Case& before, const Case& after,
+                                          const std::vector<KernelPair>& pairs);
 
 }  // namespace harness

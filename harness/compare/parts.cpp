@@ -81,7 +81,7 @@ std::vector<PartDiff> judged(std::vector<Trial> trials, double threshold) {
 
 std::vector<PartDiff> kernels_of(const CaseDiff& pair) {
   std::vector<Trial> trials;
-  for (const KernelPair& kernel : pair_kernels(*pair.before, *pair.after)) {
+  for (const KernelPair& kernel : pair.kernel_pairs) {
     Trial& trial = trials.emplace_back();
     PartDiff& part = trial.part;
     part.name = kernel.label;

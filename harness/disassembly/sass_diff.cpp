@@ -93,8 +93,7 @@ std::vector<SassDiff> sass_diffs_of(const Diff& diff) {
   std::vector<std::pair<std::string, std::string>> hashes;
   std::set<std::pair<std::string, std::string>> seen;
   for (const CaseDiff& cases : diff.cases) {
-    if (cases.before == nullptr || cases.after == nullptr) continue;
-    for (const KernelPair& pair : pair_kernels(*cases.before, *cases.after)) {
+    for (const KernelPair& pair : cases.kernel_pairs) {
       if (code_change_of(pair) != CodeChange::changed) continue;
       const auto [both, added] = seen.emplace(pair.before[0]->code_hash, pair.after[0]->code_hash);
       if (!added || diffs.size() == kMostDiffs) continue;

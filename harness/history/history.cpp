@@ -163,8 +163,10 @@ class Historian {
   Change& add(CaseHistory& each, ChangeKind kind, const Point& before, const Point& after) {
     Change& change = each.changes.emplace_back(Change{kind, after.at, after.at});
     change.surroundings = surroundings(each.track->id, before, after);
-    if (before.outcome != after.outcome)
-      change.evidence = evidence_between(*before.outcome, *after.outcome);
+    if (before.outcome != after.outcome) {
+      change.evidence = evidence_between(*before.outcome, *after.outcome,
+                                         pair_kernels(*before.outcome, *after.outcome));
+    }
     return change;
   }
 

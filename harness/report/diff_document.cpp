@@ -105,10 +105,10 @@ void add_kernel_changes(Document& document, const Diff& diff) {
     Remarks remarks(group);
     for (const std::size_t member : group.members) {
       const CaseDiff& pair = diff.cases[member];
-      if (pair.fails || pair.before == nullptr || pair.after == nullptr ||
-          pair.before->kernels.empty() || pair.after->kernels.empty())
+      if (pair.fails || pair.kernel_pairs.empty() || pair.before->kernels.empty() ||
+          pair.after->kernels.empty())
         continue;
-      for (const std::string& line : changes_among(pair_kernels(*pair.before, *pair.after)))
+      for (const std::string& line : changes_among(pair.kernel_pairs))
         remarks.add(*pair.after, line);
     }
     Document lines;
