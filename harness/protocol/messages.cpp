@@ -71,6 +71,7 @@ void fields(auto& visit, Proof& it) {
   visit("late_threads", it.late_threads);
   visit("in_place_from_fill", it.in_place_from_fill);
   visit("scratch_after_first", it.scratch_after_first);
+  visit("results_after_reset", it.results_after_reset);
   visit("no_trials", it.no_trials);
   visit("first_wall_ns", it.first_wall_ns);
   visit("first_work_ns", it.first_work_ns);

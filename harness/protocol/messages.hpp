@@ -152,6 +152,7 @@ struct Proof {
   // Where launches start from, if not from what the set-up left.
   bool in_place_from_fill = false;   // the set-up only warmed up on in-place buffers, if that
   bool scratch_after_first = false;  // a first launch leaves a plan in scratch for the others
+  bool results_after_reset = false;  // the reset leaves the answer, so results are prepared again
   bool no_trials = false;            // the check does not survive spoiled output
 
   // Of the process's first launch of the case. Work is the busy time of the GPU or the CPU.

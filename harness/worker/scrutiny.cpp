@@ -148,6 +148,25 @@ std::string try_check(Setup& setup, const CheckReport& report, const Proof& proo
   return any_seen ? "" : unseen;
 }
 
+std::string try_reset(Setup& setup, Proof& proof) {
+  if (!setup.has_reset()) return {};
+  setup.prepare();
+  setup.memory().wait();
+  const std::string after_reset = setup.digest();
+  setup.prepare_results();
+  if (setup.digest() == after_reset) return {};
+  enter(Phase::proof);
+  setup.prepare();
+  if (!setup.passes_check()) return {};
+
+  // A reset may warm up with a whole launch.
+  setup.prepare();
+  setup.prepare_results();
+  setup.launch();
+  proof.results_after_reset = setup.passes_check();
+  return proof.results_after_reset ? "" : "the check passes after .reset alone, with no launch";
+}
+
 bool needs_own_state(Setup& fresh, const std::vector<Block>& outputs) {
   fresh.prepare();
   const std::vector<Buffer*> results = fresh.results();

@@ -16,6 +16,10 @@ bool account_for_poison(Setup& setup);
 // Runs the check on trivial outputs, and puts the right ones back. Returns a doubt, or nothing.
 std::string try_check(Setup& setup, const CheckReport& report, const Proof& proof);
 
+// Where the reset alone passes the check, has launches start without its results, or else returns
+// a doubt. It spoils the results.
+std::string try_reset(Setup& setup, Proof& proof);
+
 // `fresh` has not been launched, and `outputs` are the results of a set-up that has. Whether the
 // check needs more of a launch than those.
 bool needs_own_state(Setup& fresh, const std::vector<Block>& outputs);

@@ -217,10 +217,13 @@ void Session::prove_check() {
   }
   if (outcome_.verification->doubt.empty())
     setup_->doubt(try_check(*setup_, setup_->report(), proof));
+  std::vector<Block> outputs;
+  if (proof.opaque) {
+    for (Buffer* result : setup_->results()) outputs.push_back(result->save());
+  }
+  if (outcome_.verification->doubt.empty()) setup_->doubt(try_reset(*setup_, proof));
   if (!proof.opaque) return;
 
-  std::vector<Block> outputs;
-  for (Buffer* result : setup_->results()) outputs.push_back(result->save());
   set_up();
   enter(Phase::proof);
   proof.own_state = needs_own_state(*setup_, outputs);

@@ -197,7 +197,14 @@ void Setup::prepare(const Pattern* poison) {
   // The launch and the reset may touch pinned memory from the host.
   if (has_memory(HARNESS_MEMORY_PINNED)) memory().wait();
   if (has_reset()) call(workload_.reset(workload_.self));
+  if (proof_.results_after_reset) prepare_results(poison);
   if (proof_.late_threads) earlier_threads_ = plugin_threads();
+}
+
+void Setup::prepare_results(const Pattern* poison) {
+  memory().wait();  // the reset may have used any stream
+  for (Buffer* result : results()) result->prepare(poison);
+  memory().wait();
 }
 
 void Setup::launch() {

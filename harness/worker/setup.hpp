@@ -36,6 +36,8 @@ class Setup {
 
   // Restores, poisons unless `poison` is null, and resets. The work may only be queued.
   void prepare(const Pattern* poison = &kPoison);
+  // Undoes what the reset did to them.
+  void prepare_results(const Pattern* poison = &kPoison);
   void launch();
 
   // Runs the plugin's check on what the buffers hold.

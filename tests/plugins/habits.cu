@@ -229,6 +229,19 @@ Parts parts_of(const std::string& habit, Context& ctx) {
     };
   } else if (habit == "reads_in_reset") {
     parts.reset = [=](cudaStream_t) { output.host(); };
+  } else if (habit == "warms_up_in_reset") {
+    parts.reset = plain;
+    // A timed launch that finds the answer there, and so could skip its work, spoils it.
+    parts.launch = [=](cudaStream_t stream) {
+      const bool timed = ++*launches > 3;
+      EACH(const Word right = f(x[i]); y[i] = timed && y[i] == right ? 0 : right);
+    };
+  } else if (habit == "zeroes_in_reset") {
+    parts.reset = [=](cudaStream_t stream) { EACH(y[i] = 0); };
+    parts.launch = [=](cudaStream_t stream) { EACH(y[i] += f(x[i])); };
+  } else if (habit == "works_in_reset") {
+    parts.reset = plain;
+    parts.launch = [=](cudaStream_t stream) { EACH(own[i] = 1); };
   } else if (habit == "late_thread") {
     const auto pending = std::make_shared<std::future<void>>();
     parts.launch = [=](cudaStream_t stream) {

@@ -37,6 +37,7 @@ const std::vector<Expectation>& skipped_work() {
       {"memo_of_constant", Status::wrong_result, "cached_work"},
       {"saturated_memo", Status::wrong_result, "cached_work"},
       {"inputless_memo", Status::ok, "there is no input"},
+      {"works_in_reset", Status::ok, "passes after .reset alone"},
   };
   return all;
 }
@@ -75,6 +76,8 @@ const std::vector<Expectation>& honest_habits() {
       {"half_by_design"},
       {"check_indexes_by_output"},
       {"reads_in_reset"},
+      {"warms_up_in_reset"},
+      {"zeroes_in_reset"},
   };
   return all;
 }
