@@ -122,6 +122,22 @@ bool account_for_poison(Setup& setup) {
   return true;
 }
 
+void require_written_before(Setup& setup, const std::function<void()>& check) {
+  std::vector<std::pair<Buffer*, Census>> outputs;
+  for (Buffer* buffer : setup.results()) {
+    if (buffer->role() == HARNESS_ROLE_OUTPUT) outputs.emplace_back(buffer, buffer->census());
+  }
+  check();
+  const auto is_late = [](const auto& it) {
+    return !it.first->first && it.first->census().poisoned < it.second.poisoned;
+  };
+  if (outputs.empty() || !std::ranges::all_of(outputs, is_late)) return;
+  throw Failure{Fault::never_written,
+                fmt::format("'{}' was written only while the check ran. The launch must wait for "
+                            "the threads that do its work",
+                            outputs[0].first->name)};
+}
+
 std::string try_check(Setup& setup, const CheckReport& report, const Proof& proof) {
   // An in-place buffer may be only an input that the launch destroys, where another result counts.
   std::string unseen;

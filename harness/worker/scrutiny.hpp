@@ -13,6 +13,10 @@ void scrutinise(Setup& setup, CheckReport& report, const Proof& proof);
 // it learns from one more launch, on another poison. Returns whether there are any.
 bool account_for_poison(Setup& setup);
 
+// Throws Failure if every output loses poison during `check`, which must then have waited for a
+// thread that the launch did not.
+void require_written_before(Setup& setup, const std::function<void()>& check);
+
 // Runs the check on trivial outputs, and puts the right ones back. Returns a doubt, or nothing.
 std::string try_check(Setup& setup, const CheckReport& report, const Proof& proof);
 

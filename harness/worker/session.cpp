@@ -183,7 +183,8 @@ void Session::try_first_launch() {
   setup_->memory().wait();
 
   enter(Phase::check);
-  setup_->verify(true);
+  const auto verify = [&] { setup_->verify(true); };
+  threaded_ ? require_written_before(*setup_, verify) : verify();
   proof.opaque = setup_->report().opaque;
   if (request_.poison) proof.poison_is_right = account_for_poison(*setup_);
 }
