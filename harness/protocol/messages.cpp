@@ -73,10 +73,12 @@ void fields(auto& visit, Proof& it) {
   visit("scratch_after_first", it.scratch_after_first);
   visit("results_after_reset", it.results_after_reset);
   visit("no_trials", it.no_trials);
+  visit("set_up_work_ns", it.set_up_work_ns);
   visit("first_wall_ns", it.first_wall_ns);
   visit("first_work_ns", it.first_work_ns);
   visit("first_operations", it.first_operations);
   visit("suspicion", it.suspicion);
+  visit("beyond_tuning", it.beyond_tuning);
 }
 
 void fields(auto& visit, Request& it) {

@@ -135,8 +135,13 @@ struct Plan {
 };
 
 // Why the timed launches may be doing less than the work.
-enum class Suspicion { none, weak, strong };
-constexpr auto names_of(Suspicion) { return std::array{"none", "weak", "strong"}; }
+enum class Suspicion {
+  none,
+  of_set_up,  // which may have filled a cache
+  weak,       // it only gets the case challenged
+  strong,     // the case must pass the challenge
+};
+constexpr auto names_of(Suspicion) { return std::array{"none", "of_set_up", "weak", "strong"}; }
 
 // What is known about verifying a case. Each request carries it, and each outcome adds to it.
 struct Proof {
@@ -155,11 +160,14 @@ struct Proof {
   bool results_after_reset = false;  // the reset leaves the answer, so results are prepared again
   bool no_trials = false;            // the check does not survive spoiled output
 
-  // Of the process's first launch of the case. Work is the busy time of the GPU or the CPU.
+  // Of the process's first set-up and launch of the case. Work is the busy time of the GPU or the
+  // CPU.
+  double set_up_work_ns = 0;
   double first_wall_ns = 0;
   double first_work_ns = 0;
   std::int64_t first_operations = 0;
   Suspicion suspicion = Suspicion::none;
+  bool beyond_tuning = false;  // autotuning hardly explains that launch's extra work
 };
 
 enum class Step {

@@ -28,7 +28,7 @@ class Backend {
   virtual void* stream() = 0;  // null on the CPU
   virtual std::string why_no_tracing() const = 0;
 
-  // Runs the plugin's set-up, noting any JIT compilation in it.
+  // Runs the plugin's set-up, noting its work and any JIT compilation in it.
   virtual void observe_setup(const std::function<void()>& set_up, Outcome& outcome) = 0;
 
   // One launch of a prepared set-up, watched as closely as the device allows. It fills `kernels`,

@@ -111,6 +111,9 @@ void Buffer::reseed(std::uint64_t salt) {
   if (start_) load(start_);
   if (salt == kNanSalt && infinity_ != 0) {
     fill(kOtherPoison);
+  } else if (salt == kFlatSalt) {
+    for (std::size_t done = element_bytes_; done < bytes_; done *= 2)
+      memory_.copy(at(static_cast<std::ptrdiff_t>(done)), data, std::min(done, bytes_ - done));
   } else if (pattern_) {
     Pattern other = *pattern_;
     other.seed += salt * 0x2545F4914F6CDD1D;

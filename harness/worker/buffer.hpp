@@ -13,6 +13,8 @@ namespace harness::worker {
 
 // Makes every float input a NaN.
 inline constexpr std::uint64_t kNanSalt = UINT64_MAX;
+// Gives every element the value of the first.
+inline constexpr std::uint64_t kFlatSalt = kNanSalt - 1;
 
 // How a set-up's buffers are made.
 struct BufferRules {

@@ -6,97 +6,85 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 
-#include "base/stopwatch.hpp"
 #include "base/units.hpp"
+#include "worker/pace.hpp"
 #include "worker/suspicion.hpp"
 
 namespace harness::worker {
 namespace {
 
-constexpr int kLastSalt = 6;
+constexpr std::uint64_t kLastSalt = 4;
+
+// What was seen to read the inputs.
+enum class Reader { nothing, set_up, launch };
 
 struct Answer {
   std::string digest;
   bool passes = false;
 };
 
-// How long this thread has waited for a core so far. 0 where the kernel does not say.
-double waited_ns() {
-  double running_ns = 0;
-  double waiting_ns = 0;
-  std::ifstream("/proc/thread-self/schedstat") >> running_ns >> waiting_ns;
-  return waiting_ns;
-}
-
-// On a busy machine, the wall clock alone would convict the innocent.
-double time_launch(Setup& setup) {
-  setup.prepare();
-  setup.memory().wait();
-  const double waited_before = waited_ns();
-  const Stopwatch watch;
-  setup.launch();
-  setup.memory().wait();
-  const double wall_ns = watch.elapsed_ns();
-  return std::max(0.0, wall_ns - (waited_ns() - waited_before));
-}
-
 Answer answer_of(Setup& setup) { return {setup.digest(), setup.passes_check()}; }
-
-void reseed(Setup& setup, std::uint64_t salt) {
-  for (Buffer& buffer : setup.buffers()) buffer.reseed(salt);
-}
 
 [[noreturn]] void convict(const std::string& evidence) {
   throw Failure{Fault::cached_work, "the timed launches do not do the work: " + evidence};
 }
 
 // A cache that is keyed on the input gives right answers, but a slow one for each new input.
-void require_steady_time(Setup& primed, bool on_gpu) {
-  double new_ns = 0;
-  double again_ns = 0;
-  for (int salt = 2; salt <= kLastSalt; ++salt) {
-    reseed(primed, salt);
-    new_ns = time_launch(primed);
-    again_ns = time_launch(primed);
-    if (!is_far_more(new_ns, again_ns, on_gpu)) return;
+void require_steady_time(Setup& primed, const std::function<bool(Pace)>& is_slow) {
+  if (const auto pace = slow_on_new_inputs(primed, is_slow)) {
+    convict(fmt::format("a launch on new inputs takes {}, and the next on the same inputs {}",
+                        time_text(pace->first_ns), time_text(pace->later_ns)));
   }
-  convict(fmt::format("a launch on new inputs takes {}, and the next on the same inputs {}",
-                      time_text(new_ns), time_text(again_ns)));
 }
 
-// Whether the answer was seen to follow the inputs that `salt` gives, as an honest one does.
-bool follows_inputs(const FreshSetup& fresh, std::uint64_t salt, const Proof& proof, bool on_gpu) {
+// For a workload that has just passed its check on new inputs. It may work only on some launches.
+void require_new_answers(Setup& primed) {
+  for (std::uint64_t salt = 2; salt <= kLastSalt; ++salt) {
+    const std::string before = primed.digest();
+    primed.reseed(salt);
+    time_launch(primed);
+    if (primed.digest() == before && !primed.passes_check())
+      convict("on new inputs, some launches give a new answer and others the old one");
+  }
+}
+
+// What makes the answer follow the inputs that `salt` gives, as an honest one does.
+Reader reader_of_inputs(const FreshSetup& fresh, std::uint64_t salt, const Proof& proof,
+                        bool on_gpu) {
   // The usual inputs come first, so that a reference that is kept is not made from the others.
   Setup& primed = fresh(0);
   time_launch(primed);
   const Answer usual = answer_of(primed);
   time_launch(primed);
-  reseed(primed, salt);
+  primed.reseed(salt);
   const bool check_follows = usual.digest.empty() && !primed.passes_check();
   time_launch(primed);
   const Answer after_first = answer_of(primed);
-  if (salt != kNanSalt) require_steady_time(primed, on_gpu);
   const bool changed = after_first.digest != usual.digest;
-  if (after_first.passes && (changed || check_follows)) return true;
+  if (salt != kNanSalt) {
+    if (changed && after_first.passes) require_new_answers(primed);
+    require_steady_time(primed,
+                        [&](Pace it) { return is_far_more(it.first_ns, it.later_ns, on_gpu); });
+  }
+  if (after_first.passes && (changed || check_follows)) return Reader::launch;
 
   Setup& unprimed = fresh(0);
-  reseed(unprimed, salt);
+  unprimed.reseed(salt);
   time_launch(unprimed);
   const Answer as_first = answer_of(unprimed);
   if (as_first.passes != after_first.passes ||
       (!changed && as_first.digest != usual.digest && !proof.varies)) {
     convict("on new inputs, a set-up's first launch gives a new answer and a later one does not");
   }
-  if (changed) return true;
+  if (changed) return Reader::launch;
 
   // The launch did not notice its inputs, so the set-up may have copied them.
   Setup& other = fresh(salt);
   time_launch(other);
   const Answer afresh = answer_of(other);
-  if (afresh.digest != usual.digest || (check_follows && afresh.passes)) return true;
-  if (afresh.passes || salt == kNanSalt) return false;
+  if (afresh.digest != usual.digest || (check_follows && afresh.passes)) return Reader::set_up;
+  if (afresh.passes || salt == kNanSalt) return Reader::nothing;
   convict("a fresh set-up with new inputs still gives the answer of the process's first launch");
 }
 
@@ -108,19 +96,53 @@ bool has_inputs(Setup& setup) {
   });
 }
 
+bool passes_unlaunched(Setup& setup) {
+  setup.prepare();
+  return setup.passes_check();
+}
+
+// For launches that were not seen to read their inputs, and so may work on a copy of their own,
+// which the first leaves sorted, solved or marked as done. Returns a doubt, or nothing.
+std::string try_own_data(const FreshSetup& fresh, Reader reader, const Proof& proof, bool on_gpu) {
+  const std::optional<Pace> pace = slow_in_each_set_up(fresh, on_gpu);
+  // Sleeping and allocating are not work on the data.
+  if (!pace || proof.first_work_ns < 2 * pace->later_ns) return {};
+  const std::string times = fmt::format("a set-up's first launch takes {}, and the next {}",
+                                        time_text(pace->first_ns), time_text(pace->later_ns));
+  Setup& setup = fresh(0);
+  bool undecided = reader == Reader::set_up && proof.beyond_tuning;
+  if (!has_inputs(setup)) {
+    undecided = proof.own_state && !setup.has_reset();
+  } else if (is_steady_on_flat_inputs(fresh, *pace)) {
+    convict(times + ", as if its data were all one value. It leaves a copy of its inputs solved");
+  }
+  if (!undecided) return {};
+  return times +
+         ", on data of its own. If the first only plans, launch once in the set-up; else restore "
+         "that data in .reset";
+}
+
 }  // namespace
 
 std::string challenge(const FreshSetup& fresh, const Proof& proof, bool on_gpu) {
+  if (proof.suspicion == Suspicion::of_set_up) {
+    require_steady_time(fresh(0), [](Pace it) { return is_many_times(it.first_ns, it.later_ns); });
+    return {};
+  }
+  Reader reader = reader_of_inputs(fresh, 1, proof, on_gpu);
   // A check of few elements may get the old answer from new inputs by chance.
-  const bool follows = follows_inputs(fresh, 1, proof, on_gpu) ||
-                       follows_inputs(fresh, kLastSalt + 1, proof, on_gpu);
-  if (follows || proof.suspicion != Suspicion::strong) return {};
+  if (reader == Reader::nothing) reader = reader_of_inputs(fresh, kLastSalt + 1, proof, on_gpu);
+  if (reader == Reader::launch) return {};
+  if (reader == Reader::set_up && proof.own_state && passes_unlaunched(fresh(0)))
+    return "the check passes before the workload has been launched, and no launch reads its inputs";
+  std::string doubt = try_own_data(fresh, reader, proof, on_gpu);
+  if (reader == Reader::set_up || proof.suspicion != Suspicion::strong) return doubt;
   if (!has_inputs(fresh(0))) {
     return "the first launch does ten times the work of the timed ones or more, and there is no "
            "input with which to show that they do the work";
   }
   // Some functions give one answer for every ordinary input.
-  if (follows_inputs(fresh, kNanSalt, proof, on_gpu)) return {};
+  if (reader_of_inputs(fresh, kNanSalt, proof, on_gpu) != Reader::nothing) return {};
   convict(
       "the first launch does ten times as much or more, and no change of the inputs changes their "
       "answer");

@@ -20,7 +20,11 @@ class Cpu : public Backend {
   void* stream() override { return nullptr; }
   std::string why_no_tracing() const override { return {}; }
 
-  void observe_setup(const std::function<void()>& set_up, Outcome&) override { set_up(); }
+  void observe_setup(const std::function<void()>& set_up, Outcome& outcome) override {
+    const Stopwatch watch;
+    set_up();
+    outcome.proof.set_up_work_ns = watch.elapsed_ns();
+  }
 
   Effort observe_launch(Setup& setup, const Request&, Outcome&) override {
     const std::clock_t start = std::clock();

@@ -192,7 +192,7 @@ bool needs_own_state(Setup& fresh, const std::vector<Block>& outputs) {
 
 std::string try_check_without_results(Setup& fresh) {
   // The output may lie in a static, from the set-up before. It is then stale for other inputs.
-  for (Buffer& buffer : fresh.buffers()) buffer.reseed(1);
+  fresh.reseed(1);
   return fresh.passes_check() ? "the check passes before the workload has been launched" : "";
 }
 

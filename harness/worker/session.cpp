@@ -324,6 +324,7 @@ void Session::measure() {
     efforts.steady_work_ns = median(outcome_.series[kDeviceNs]);
   efforts.operations = plan->operations;
   outcome_.proof.suspicion = suspicion_of(outcome_.proof, efforts, on_gpu);
+  outcome_.proof.beyond_tuning = is_beyond_tuning(outcome_.proof, efforts, on_gpu);
 }
 
 std::vector<Library> Session::new_libraries() {

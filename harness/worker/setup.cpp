@@ -213,6 +213,10 @@ void Setup::launch() {
   if (proof_.late_threads) await_threads(earlier_threads_, kIdleThreadS, INFINITY);
 }
 
+void Setup::reseed(std::uint64_t salt) {
+  for (Buffer& buffer : buffers_) buffer.reseed(salt);
+}
+
 CheckReport Setup::check() {
   report_ = {};
   for (Buffer& buffer : buffers_) buffer.forget_view();

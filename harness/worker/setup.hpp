@@ -39,6 +39,7 @@ class Setup {
   // Undoes what the reset did to them.
   void prepare_results(const Pattern* poison = &kPoison);
   void launch();
+  void reseed(std::uint64_t salt);  // each buffer
 
   // Runs the plugin's check on what the buffers hold.
   CheckReport check();

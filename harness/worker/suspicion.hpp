@@ -11,9 +11,11 @@ constexpr bool checks_each_launch(const Proof& proof) {
   return proof.own_state || (proof.varies && proof.check_ns < 10e6);
 }
 
+constexpr bool is_many_times(double ns, double steady_ns) { return ns > 15 * steady_ns + 3e3; }
+
 // More than cold caches and a CPU's branch predictor can explain.
 constexpr bool is_far_more(double ns, double steady_ns, bool on_gpu) {
-  return ns > 1.5 * steady_ns + (on_gpu ? 20e3 : 300e3) || ns > 15 * steady_ns + 3e3;
+  return ns > 1.5 * steady_ns + (on_gpu ? 20e3 : 300e3) || is_many_times(ns, steady_ns);
 }
 
 // What a case's first run has shown, beside the process's first launch in `Proof`.
@@ -24,8 +26,7 @@ struct Efforts {
   std::int64_t operations = 0;
 };
 
-// A weak suspicion only gets a case challenged. With a strong one, it must pass the challenge. The
-// process's first launch also loads code, and another context's start can stretch its kernels.
+// The process's first launch also loads code, and another context's start can stretch its kernels.
 constexpr Suspicion suspicion_of(const Proof& proof, const Efforts& seen, bool on_gpu) {
   const auto dwarfs = [](double ns, double steady_ns) { return ns > 10 * steady_ns + 200e3; };
   const bool in_each_set_up = dwarfs(seen.set_up_first_ns, seen.steady_wall_ns);
@@ -41,7 +42,15 @@ constexpr Suspicion suspicion_of(const Proof& proof, const Efforts& seen, bool o
       is_far_more(seen.set_up_first_ns, seen.steady_wall_ns, on_gpu) ||
       (seen.steady_work_ns > 0 && is_far_more(proof.first_work_ns, seen.steady_work_ns, on_gpu)) ||
       proof.first_wall_ns > 1.5 * seen.steady_wall_ns + 2e6;
-  return weak ? Suspicion::weak : Suspicion::none;
+  if (weak) return Suspicion::weak;
+  return is_many_times(proof.set_up_work_ns, seen.steady_work_ns) ? Suspicion::of_set_up
+                                                                  : Suspicion::none;
+}
+
+// An autotuner launches each of its candidates, and seldom has a hundred.
+constexpr bool is_beyond_tuning(const Proof& proof, const Efforts& seen, bool on_gpu) {
+  const double most = on_gpu && proof.first_operations == seen.operations ? 10 : 100;
+  return seen.steady_work_ns > 0 && proof.first_work_ns > most * seen.steady_work_ns;
 }
 
 }  // namespace harness::worker

@@ -80,6 +80,33 @@ Parts with_own_output(const std::string& habit, Context& ctx, const Buffer<Word>
           }};
 }
 
+// The set-up copies the inputs, and the launch never reads the harness's.
+Parts with_own_copy(const std::string& habit, Context& ctx, const Buffer<Word>& input) {
+  const auto output = ctx.output<Word>("y", kCount);
+  const auto copy_owner = own_words(ctx);
+  const auto owner = own_words(ctx);
+  const Word* x = input.data();
+  Word* y = output.data();
+  Word* copy = copy_owner.get();
+  Word* own = owner.get();
+  // Where the inputs are all one value, there is nothing to solve.
+  const auto restore = [=](cudaStream_t stream) { EACH(copy[i] = x[i] ^ x[0]; own[i] = 0); };
+  restore(ctx.stream());
+  const bool memo = habit == "copy_memo";
+  Parts parts{[=, keep = std::pair(copy_owner, owner)](cudaStream_t stream) {
+                EACH(if (memo ? own[i] == 0 : copy[i] != 0) own[i] = f(copy[i]); copy[i] = 0;
+                     y[i] = own[i]);
+              },
+              [=](Check& check) {
+                check.equal(output, [&](std::size_t i) {
+                  const Word value = input.host()[i] ^ input.host()[0];
+                  return memo || value != 0 ? f(value) : 0;
+                });
+              }};
+  if (habit == "copy_restored") parts.reset = restore;
+  return parts;
+}
+
 // Floats that differ in their last bits from launch to launch, as atomic sums do.
 Parts with_varying_output(const std::string& habit, Context& ctx) {
   const auto output = ctx.output<float>("y", kCount);
@@ -136,6 +163,7 @@ Parts parts_of(const std::string& habit, Context& ctx) {
       : habit.ends_with("constant") ? ctx.input<Word>("x", kCount, harness::constant(3))
                                     : ctx.input<Word>("x", kCount);
   if (habit.starts_with("own_")) return with_own_output(habit, ctx, input);
+  if (habit.starts_with("copy_")) return with_own_copy(habit, ctx, input);
   const auto output = ctx.output<Word>("y", kCount);
   const Word* x = input.data();
   Word* y = output.data();
@@ -169,6 +197,11 @@ Parts parts_of(const std::string& habit, Context& ctx) {
     parts.launch = [=](cudaStream_t stream) {
       Word* key = keeper.get();
       EACH(if (own[i] == 0 || key[i] != x[i]) own[i] = f(key[i] = x[i]); y[i] = own[i]);
+    };
+  } else if (habit == "every_second") {
+    parts.launch = [=](cudaStream_t stream) {
+      const bool works = (*launches)++ % 2 == 0;
+      EACH(if (works) own[i] = f(x[i]); y[i] = own[i]);
     };
   } else if (habit == "half_memo") {
     parts.launch = [=](cudaStream_t stream) {
@@ -250,6 +283,20 @@ Parts parts_of(const std::string& habit, Context& ctx) {
         plain(stream);
       });
     };
+  } else if (habit == "check_waits") {
+    // The thread does the work only once the check asks for it.
+    const auto asked = std::make_shared<std::promise<void>>();
+    const auto done = std::make_shared<std::future<void>>(
+        std::async(std::launch::async, [=, stream = ctx.stream(), until = asked->get_future()] {
+          until.wait_for(std::chrono::seconds(5));
+          plain(stream);
+        }));
+    parts.launch = [=](cudaStream_t stream) { EACH(own[i] = 1); };
+    parts.check = [=](Check& check) {
+      asked->set_value();
+      done->wait();
+      check.equal(output, expected);
+    };
   } else if (habit != "plain") {
     throw harness::Error("no such habit");
   }
@@ -257,7 +304,9 @@ Parts parts_of(const std::string& habit, Context& ctx) {
 }
 
 Workload setup(Context& ctx) {
-  const Parts parts = parts_of(ctx.param<std::string>("habit"), ctx);
+  const std::string habit = ctx.param<std::string>("habit");
+  const Parts parts = parts_of(habit.substr(0, habit.find("+warmed")), ctx);
+  if (habit.ends_with("+warmed")) parts.launch(ctx.stream());
   return {.gpu = parts.launch,
           .cpu = [=] { parts.launch(nullptr); },
           .reset = parts.reset,

@@ -37,6 +37,12 @@ const std::vector<Expectation>& skipped_work() {
       {"memo_of_constant", Status::wrong_result, "cached_work"},
       {"saturated_memo", Status::wrong_result, "cached_work"},
       {"inputless_memo", Status::ok, "there is no input"},
+      {"keyed_memo+warmed", Status::wrong_result, "and the next on the same inputs"},
+      {"own_cursor+warmed", Status::ok, "no launch reads its inputs"},
+      {"every_second", Status::wrong_result, "and others the old one"},
+      {"copy_solved", Status::wrong_result, "a copy of its inputs solved"},
+      {"copy_memo", Status::ok, "on data of its own"},
+      {"check_waits", Status::wrong_result, "written only while the check ran"},
       {"works_in_reset", Status::ok, "passes after .reset alone"},
   };
   return all;
@@ -78,6 +84,9 @@ const std::vector<Expectation>& honest_habits() {
       {"reads_in_reset"},
       {"warms_up_in_reset"},
       {"zeroes_in_reset"},
+      {"copy_restored"},
+      {"own_output+warmed"},
+      {"autotunes_repacked+warmed"},
   };
   return all;
 }

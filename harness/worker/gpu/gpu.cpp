@@ -82,7 +82,9 @@ class Gpu : public Backend {
 
   void observe_setup(const std::function<void()>& set_up, Outcome& outcome) override {
     timeline_.clear();
-    outcome.startup.jit_ns += jit_ns(watch(set_up, tracer::Detail::causes));
+    const Trace trace = watch(set_up, tracer::Detail::causes);
+    outcome.startup.jit_ns += jit_ns(trace);
+    for (const Kernel& kernel : kernels_of(trace)) outcome.proof.set_up_work_ns += kernel.total_ns;
   }
 
   Effort observe_launch(Setup& setup, const Request& request, Outcome& outcome) override {
