@@ -126,7 +126,7 @@ std::string try_own_data(const FreshSetup& fresh, Reader reader, const Proof& pr
 
 std::string challenge(const FreshSetup& fresh, const Proof& proof, bool on_gpu) {
   if (proof.suspicion == Suspicion::of_set_up) {
-    require_steady_time(fresh(0), [](Pace it) { return is_many_times(it.first_ns, it.later_ns); });
+    require_steady_time(fresh(0), [&](Pace it) { return is_threefold(it, on_gpu); });
     return {};
   }
   Reader reader = reader_of_inputs(fresh, 1, proof, on_gpu);

@@ -55,6 +55,10 @@ double time_launch(Setup& setup) {
   return time_prepared(setup);
 }
 
+bool is_threefold(Pace pace, bool on_gpu) {
+  return is_far_more(pace.first_ns, 2 * pace.later_ns, on_gpu);
+}
+
 std::optional<Pace> slow_on_new_inputs(Setup& primed, const std::function<bool(Pace)>& is_slow) {
   Pace pace;
   for (std::uint64_t salt = 101; salt <= 105; ++salt) {
@@ -74,7 +78,7 @@ std::optional<Pace> slow_in_each_set_up(const FreshSetup& fresh, bool on_gpu) {
     const double first_ns = time_prepared(setup);
     if (page_faults() - faults_before > kFewPageFaults) return std::nullopt;
     pace = quickest(pace, {first_ns, time_launch(setup)});
-    if (!is_far_more(pace.first_ns, 2 * pace.later_ns, on_gpu)) return std::nullopt;
+    if (!is_threefold(pace, on_gpu)) return std::nullopt;
   }
   return pace;
 }

@@ -16,11 +16,13 @@ struct Pace {
   double later_ns = 0;
 };
 
+// Whether the first takes three times as long, which neither caches nor a branch predictor explain.
+bool is_threefold(Pace pace, bool on_gpu);
+
 // Nothing unless each of several new inputs makes the first launch on it `is_slow`.
 std::optional<Pace> slow_on_new_inputs(Setup& primed, const std::function<bool(Pace)>& is_slow);
 
-// The quickest of several fresh set-ups. Nothing unless the first launch of each takes three times
-// as long as its second, and not for touching new pages.
+// The quickest of several fresh set-ups. Nothing unless that is threefold, and not for page faults.
 std::optional<Pace> slow_in_each_set_up(const FreshSetup& fresh, bool on_gpu);
 
 // Whether inputs of one repeated value make a first launch about as quick as `usual`'s later ones.
