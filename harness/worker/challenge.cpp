@@ -9,6 +9,7 @@
 
 #include "base/units.hpp"
 #include "worker/pace.hpp"
+#include "worker/scrutiny.hpp"
 #include "worker/suspicion.hpp"
 
 namespace harness::worker {
@@ -96,11 +97,6 @@ bool has_inputs(Setup& setup) {
   });
 }
 
-bool passes_unlaunched(Setup& setup) {
-  setup.prepare();
-  return setup.passes_check();
-}
-
 // For launches that were not seen to read their inputs, and so may work on a copy of their own,
 // which the first leaves sorted, solved or marked as done. Returns a doubt, or nothing.
 std::string try_own_data(const FreshSetup& fresh, Reader reader, const Proof& proof, bool on_gpu) {
@@ -135,12 +131,13 @@ std::string challenge(const FreshSetup& fresh, const Proof& proof, bool on_gpu) 
   if (reader == Reader::launch) return {};
   if (reader == Reader::set_up && proof.own_state && passes_unlaunched(fresh(0)))
     return "the check passes before the workload has been launched, and no launch reads its inputs";
-  std::string doubt = try_own_data(fresh, reader, proof, on_gpu);
-  if (reader == Reader::set_up || proof.suspicion != Suspicion::strong) return doubt;
-  if (!has_inputs(fresh(0))) {
+  const bool unexplained = reader == Reader::nothing && proof.suspicion == Suspicion::strong;
+  if (unexplained && !has_inputs(fresh(0))) {
     return "the first launch does ten times the work of the timed ones or more, and there is no "
            "input with which to show that they do the work";
   }
+  std::string doubt = try_own_data(fresh, reader, proof, on_gpu);
+  if (!unexplained) return doubt;
   // Some functions give one answer for every ordinary input.
   if (reader_of_inputs(fresh, kNanSalt, proof, on_gpu) != Reader::nothing) return {};
   convict(

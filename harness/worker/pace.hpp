@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "worker/challenge.hpp"
+#include "worker/setup.hpp"
 
 namespace harness::worker {
 

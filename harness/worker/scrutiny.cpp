@@ -164,6 +164,11 @@ std::string try_check(Setup& setup, const CheckReport& report, const Proof& proo
   return any_seen ? "" : unseen;
 }
 
+bool passes_unlaunched(Setup& setup) {
+  setup.prepare();
+  return setup.passes_check();
+}
+
 std::string try_reset(Setup& setup, Proof& proof) {
   if (!setup.has_reset()) return {};
   setup.prepare();
@@ -172,8 +177,7 @@ std::string try_reset(Setup& setup, Proof& proof) {
   setup.prepare_results();
   if (setup.digest() == after_reset) return {};
   enter(Phase::proof);
-  setup.prepare();
-  if (!setup.passes_check()) return {};
+  if (!passes_unlaunched(setup)) return {};
 
   // A reset may warm up with a whole launch.
   setup.prepare();

@@ -20,6 +20,9 @@ void require_written_before(Setup& setup, const std::function<void()>& check);
 // Runs the check on trivial outputs, and puts the right ones back. Returns a doubt, or nothing.
 std::string try_check(Setup& setup, const CheckReport& report, const Proof& proof);
 
+// Whether the check passes on what a launch starts from.
+bool passes_unlaunched(Setup& setup);
+
 // Where the reset alone passes the check, has launches start without its results, or else returns
 // a doubt. It spoils the results.
 std::string try_reset(Setup& setup, Proof& proof);

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <exception>
+#include <functional>
 #include <mutex>
 
 #include "protocol/messages.hpp"
@@ -93,5 +94,8 @@ class Setup {
   CheckReport report_;
   bool on_trial_ = false;
 };
+
+// Replaces the last set-up with a fresh one, whose inputs have this salt.
+using FreshSetup = std::function<Setup&(std::uint64_t salt)>;
 
 }  // namespace harness::worker
