@@ -103,8 +103,9 @@ add_executable(harness::harness ALIAS harness)
 add_dependencies(harness harness-worker harness-keeper harness-symbols harness_probe
   harness_tracer harness_witness)
 
-# The worker's own kernels carry PTX too, so that it runs on any GPU that a plugin does.
-set(CMAKE_CUDA_ARCHITECTURES 75-virtual ${CMAKE_CUDA_ARCHITECTURES})
+# The worker's own kernels carry PTX too, so that it runs on any GPU that a plugin does. Only
+# from sm_80 can the flush evict pinned lines.
+set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-virtual ${CMAKE_CUDA_ARCHITECTURES})
 list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 harness_library(worker harness_diagnose harness_sampling harness_trace harness::sdk benchmark::benchmark
