@@ -42,6 +42,11 @@ TEST_F(GpuProofs, NoSettingOutlivesASetUp) {
       run(R"({"plugin": "hidden_time", "params": {"where": "settings"}})", "--budget 0"));
 }
 
+TEST_F(GpuProofs, NoPinnedLineOutlivesASetUp) {
+  expect_all_verified(
+      run(R"({"plugin": "pinned_lines", "cache": ["warm", "cold"]})", "--budget 0"));
+}
+
 TEST_F(GpuProofs, ASustainedLoadRecordsClockPowerAndEnergy) {
   const Ran ran = run(R"({"plugin": "shapes", "load": "sustained"})", "--budget 0");
   expect_all_verified(ran);

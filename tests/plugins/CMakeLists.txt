@@ -9,6 +9,7 @@ harness_add_plugin(comparisons comparisons.cpp)
 harness_add_plugin(habits habits.cu)
 target_compile_options(habits PRIVATE --extended-lambda)
 harness_add_plugin(hidden_time hidden_time.cu)
+harness_add_plugin(pinned_lines pinned_lines.cu)
 
 # plain_c(FOLDER/NAME DEFINITION...): built by hand, with every symbol exported.
 function(plain_c path)

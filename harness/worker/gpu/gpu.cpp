@@ -152,7 +152,16 @@ class Gpu : public Backend {
     }
   }
 
-  bool restore_settings() override { return !settings_ || settings_->restore(); }
+  // The flush takes the place of cudaCtxResetPersistingL2Cache, whose calls widen the gaps between
+  // a later case's kernels.
+  bool restore_settings() override {
+    if (!settings_) return true;
+    const bool restored = settings_->restore();
+    sampler_->flush_l2();
+    memory_->wait();
+    return restored;
+  }
+
   double sm_clock_mhz() override { return sampler_->sm_clock_mhz(); }
 
   std::optional<double> energy_j() override {

@@ -35,7 +35,6 @@ bool DeviceSettings::restore() {
       restored &= cudaStreamSetAttribute(stream_, id, &was) == cudaSuccess;
     }
   }
-  cudaCtxResetPersistingL2Cache();
   for (const auto& [limit, was] : limits_) {
     std::size_t is = was;
     cudaDeviceGetLimit(&is, limit);
