@@ -74,4 +74,7 @@ int samples_wanted(const Timing& timing);
 // The samples of one timer in one set-up.
 int samples_in(const Plan& plan, Timer timer, Place place);
 
+// The wall samples to add to `taken` in a row, of which the first held the host for `host_ns`.
+int further_wall_samples(const Plan& plan, int taken, double host_ns);
+
 }  // namespace harness

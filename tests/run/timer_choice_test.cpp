@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "sampling/policy.hpp"
+#include "stats/estimate.hpp"
 
 namespace harness {
 namespace {
@@ -74,6 +75,22 @@ TEST(Samples, SteadyCasesAndTimersThatAreNotShownGetFewer) {
   EXPECT_EQ(per_run(150'000, 80), std::pair(12, 3));
   EXPECT_EQ(per_run(150'000, 0), std::pair(6, 3));
   EXPECT_EQ(per_run(864, 0), std::pair(36, 3));  // equal ticks hide the scatter
+}
+
+TEST(WallSamples, ASlowCallAfterAPauseDoesNotDecideARun) {
+  const Plan plan{.launch_ns = 200e3, .allowance_ns = 30e3};
+  std::vector wall{430e3};
+  const std::vector following{262e3, 245e3, 241e3, 243e3, 240e3, 244e3, 242e3};
+  const int more = further_wall_samples(plan, 1, 210e3);
+  ASSERT_LE(more, std::ssize(following));
+  wall.insert(wall.end(), following.begin(), following.begin() + more);
+  EXPECT_NEAR(time_of({wall}), 243e3, 5e3);
+}
+
+TEST(WallSamples, NoneAreAddedWhereOneSlowCallCannotMatter) {
+  EXPECT_EQ(further_wall_samples({.launch_ns = 200e3, .allowance_ns = 30e3}, 1, 22e3), 0);
+  EXPECT_EQ(further_wall_samples({.launch_ns = 200e3, .allowance_ns = 30e3}, 10, 210e3), 0);
+  EXPECT_EQ(further_wall_samples({.launch_ns = 50e6, .allowance_ns = 530e3}, 1, 49e6), 0);
 }
 
 }  // namespace

@@ -63,8 +63,8 @@ void GpuSampler::add_events(int count, Outcome& outcome) {
     outcome.samples[Timer::events].push_back(instruments_.elapsed_ns(i));
 }
 
-void GpuSampler::sample_wall(VerifiedSetup& setup, Cache cache, int count, bool with_events,
-                             Outcome& outcome) {
+void GpuSampler::sample_wall(VerifiedSetup& setup, const Plan& plan, Cache cache, int count,
+                             bool with_events, Outcome& outcome) {
   if (count == 0) return;
   int pair = 0;
   double host_ns = 0;
@@ -79,11 +79,14 @@ void GpuSampler::sample_wall(VerifiedSetup& setup, Cache cache, int count, bool 
     if (with_events) instruments_.record_end(pair++);
     memory_.wait();
   };
+  Run& on_host = outcome.series[kHostNs];
   const auto after = [&] {
-    outcome.series[kHostNs].push_back(host_ns);
+    on_host.push_back(host_ns);
     setup.audit();
   };
   append(outcome.samples[Timer::wall], time_wall(count, before, work, after));
+  if (const int more = further_wall_samples(plan, count, on_host[on_host.size() - count]); more > 0)
+    append(outcome.samples[Timer::wall], time_wall(more, before, work, after));
   add_events(pair, outcome);
 }
 
@@ -158,9 +161,9 @@ void GpuSampler::sample(VerifiedSetup& setup, Plan& plan, Cache cache, Place pla
 
   if (is_direct()) {
     const int events = plan.escapes ? 0 : count(Timer::events);
-    sample_wall(setup, cache, std::max(count(Timer::wall), events), !plan.escapes, outcome);
+    sample_wall(setup, plan, cache, std::max(count(Timer::wall), events), !plan.escapes, outcome);
   } else {
-    sample_wall(setup, cache, count(Timer::wall), false, outcome);
+    sample_wall(setup, plan, cache, count(Timer::wall), false, outcome);
     queue(setup, plan, cache, Timer::events, count(Timer::events));
     add_events(count(Timer::events), outcome);
   }

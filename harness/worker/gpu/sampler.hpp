@@ -22,7 +22,7 @@ class GpuSampler {
 
  private:
   void queue(VerifiedSetup& setup, const Plan& plan, Cache cache, Timer timer, int count);
-  void sample_wall(VerifiedSetup& setup, Cache cache, int count, bool with_events,
+  void sample_wall(VerifiedSetup& setup, const Plan& plan, Cache cache, int count, bool with_events,
                    Outcome& outcome);
   void trace_directly(VerifiedSetup& setup, Cache cache, int count);
   bool trace_for_escapes(VerifiedSetup& setup, const Plan& plan, Cache cache, int count,
