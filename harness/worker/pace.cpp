@@ -65,6 +65,7 @@ std::optional<Pace> slow_on_new_inputs(Setup& primed, const std::function<bool(P
     primed.reseed(salt);
     pace = pace_of(primed);
     if (!is_slow(pace)) return std::nullopt;
+    if (salt % 2 == 1) time_launch(primed);  // out of step with launches that are slow in turns
   }
   return pace;
 }
@@ -88,6 +89,7 @@ bool is_steady_on_flat_inputs(const FreshSetup& fresh, Pace usual) {
   for (int i = 0; i < kSetUpsTried; ++i) flat = quickest(flat, pace_of(fresh(kFlatSalt)));
   // An autotuner whose candidates are all quick on such inputs is quicker than usual later too.
   return 4 * (flat.first_ns - flat.later_ns) < usual.first_ns - usual.later_ns &&
+         2 * flat.first_ns < usual.first_ns + usual.later_ns &&
          3 * flat.later_ns + kJitterNs > usual.later_ns;
 }
 
