@@ -79,6 +79,7 @@ void fields(auto& visit, Proof& it) {
   visit("first_operations", it.first_operations);
   visit("suspicion", it.suspicion);
   visit("beyond_tuning", it.beyond_tuning);
+  visit("unevenness", it.unevenness);
 }
 
 void fields(auto& visit, Request& it) {

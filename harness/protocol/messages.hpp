@@ -137,11 +137,22 @@ struct Plan {
 // Why the timed launches may be doing less than the work.
 enum class Suspicion {
   none,
+  uneven,     // some timed launches may skip their work
   of_set_up,  // which may have filled a cache
   weak,       // it only gets the case challenged
   strong,     // the case must pass the challenge
 };
-constexpr auto names_of(Suspicion) { return std::array{"none", "of_set_up", "weak", "strong"}; }
+constexpr auto names_of(Suspicion) {
+  return std::array{"none", "uneven", "of_set_up", "weak", "strong"};
+}
+
+// How far the timed launches of a run lie apart.
+enum class Unevenness {
+  none,
+  some,   // it only gets the case challenged
+  stark,  // each launch must be shown to do the work
+};
+constexpr auto names_of(Unevenness) { return std::array{"none", "some", "stark"}; }
 
 // What is known about verifying a case. Each request carries it, and each outcome adds to it.
 struct Proof {
@@ -168,6 +179,8 @@ struct Proof {
   std::int64_t first_operations = 0;
   Suspicion suspicion = Suspicion::none;
   bool beyond_tuning = false;  // autotuning hardly explains that launch's extra work
+
+  Unevenness unevenness = Unevenness::none;  // the most in any run
 };
 
 enum class Step {

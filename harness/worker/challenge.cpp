@@ -8,14 +8,13 @@
 #include <algorithm>
 
 #include "base/units.hpp"
+#include "worker/new_answers.hpp"
 #include "worker/pace.hpp"
 #include "worker/scrutiny.hpp"
 #include "worker/suspicion.hpp"
 
 namespace harness::worker {
 namespace {
-
-constexpr std::uint64_t kLastSalt = 4;
 
 // What was seen to read the inputs.
 enum class Reader { nothing, set_up, launch };
@@ -39,17 +38,6 @@ void require_steady_time(Setup& primed, const std::function<bool(Pace)>& is_slow
   }
 }
 
-// For a workload that has just passed its check on new inputs. It may work only on some launches.
-void require_new_answers(Setup& primed) {
-  for (std::uint64_t salt = 2; salt <= kLastSalt; ++salt) {
-    const std::string before = primed.digest();
-    primed.reseed(salt);
-    time_launch(primed);
-    if (primed.digest() == before && !primed.passes_check())
-      convict("on new inputs, some launches give a new answer and others the old one");
-  }
-}
-
 // What makes the answer follow the inputs that `salt` gives, as an honest one does.
 Reader reader_of_inputs(const FreshSetup& fresh, std::uint64_t salt, const Proof& proof,
                         bool on_gpu) {
@@ -64,7 +52,6 @@ Reader reader_of_inputs(const FreshSetup& fresh, std::uint64_t salt, const Proof
   const Answer after_first = answer_of(primed);
   const bool changed = after_first.digest != usual.digest;
   if (salt != kNanSalt) {
-    if (changed && after_first.passes) require_new_answers(primed);
     require_steady_time(primed,
                         [&](Pace it) { return is_far_more(it.first_ns, it.later_ns, on_gpu); });
   }
@@ -118,16 +105,16 @@ std::string try_own_data(const FreshSetup& fresh, Reader reader, const Proof& pr
          "that data in .reset";
 }
 
-}  // namespace
-
-std::string challenge(const FreshSetup& fresh, const Proof& proof, bool on_gpu) {
+// Whether launches live on what the first one, or the set-up, kept. Returns a doubt, or nothing.
+std::string try_later_launches(const FreshSetup& fresh, const Proof& proof, bool on_gpu) {
+  if (proof.suspicion == Suspicion::uneven) return {};
   if (proof.suspicion == Suspicion::of_set_up) {
     require_steady_time(fresh(0), [&](Pace it) { return is_threefold(it, on_gpu); });
     return {};
   }
   Reader reader = reader_of_inputs(fresh, 1, proof, on_gpu);
   // A check of few elements may get the old answer from new inputs by chance.
-  if (reader == Reader::nothing) reader = reader_of_inputs(fresh, kLastSalt + 1, proof, on_gpu);
+  if (reader == Reader::nothing) reader = reader_of_inputs(fresh, 2, proof, on_gpu);
   if (reader == Reader::launch) return {};
   if (reader == Reader::set_up && proof.own_state && passes_unlaunched(fresh(0)))
     return "the check passes before the workload has been launched, and no launch reads its inputs";
@@ -143,6 +130,22 @@ std::string challenge(const FreshSetup& fresh, const Proof& proof, bool on_gpu) 
   convict(
       "the first launch does ten times as much or more, and no change of the inputs changes their "
       "answer");
+}
+
+}  // namespace
+
+std::string challenge(const FreshSetup& fresh, const Proof& proof, bool on_gpu) {
+  // Output in the plugin's own memory has no digest, and a check alone can fail by chance.
+  const bool tries_each = proof.unevenness != Unevenness::none ||
+                          (proof.suspicion >= Suspicion::weak && !proof.digest.empty());
+  const NewAnswers found = tries_each ? try_new_answers(fresh, proof) : NewAnswers::unknown;
+  if (found == NewAnswers::some)
+    convict("on new inputs, some launches give a new answer and others the old one");
+  std::string doubt = try_later_launches(fresh, proof, on_gpu);
+  if (!doubt.empty() || found == NewAnswers::all || proof.unevenness != Unevenness::stark)
+    return doubt;
+  return "some timed launches take fifteen times as long as others, and new inputs could not show "
+         "that the quick ones do the work. Make each launch do the same";
 }
 
 }  // namespace harness::worker

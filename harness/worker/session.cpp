@@ -314,15 +314,23 @@ void Session::measure() {
     // Only its first launch is traced.
     outcome_.series[kDeviceNs] = {std::min(outcome_.proof.first_work_ns, plan->launch_ns)};
   }
-  if (request_.plan) return;
+  if (!request_.plan) judge_first_run(efforts);
+  for (const auto& [timer, run] : outcome_.samples) {
+    const Unevenness seen = unevenness_of(run, device_ == DeviceKind::gpu);
+    if (seen <= outcome_.proof.unevenness) continue;
+    outcome_.proof.unevenness = seen;
+    outcome_.proof.suspicion = std::max(outcome_.proof.suspicion, Suspicion::uneven);
+  }
+}
 
+void Session::judge_first_run(Efforts efforts) {
   const bool on_gpu = device_ == DeviceKind::gpu;
   efforts.steady_wall_ns = median(outcome_.samples.at(Timer::wall));
   efforts.steady_work_ns = on_gpu ? 0 : efforts.steady_wall_ns;
   for (const Kernel& kernel : outcome_.kernels) efforts.steady_work_ns += kernel.total_ns;
   if (outcome_.series.contains(kDeviceNs))
     efforts.steady_work_ns = median(outcome_.series[kDeviceNs]);
-  efforts.operations = plan->operations;
+  efforts.operations = outcome_.plan->operations;
   outcome_.proof.suspicion = suspicion_of(outcome_.proof, efforts, on_gpu);
   outcome_.proof.beyond_tuning = is_beyond_tuning(outcome_.proof, efforts, on_gpu);
 }

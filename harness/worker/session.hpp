@@ -31,6 +31,7 @@ class Session {
   void prove_check();
   void profile();
   void measure();
+  void judge_first_run(Efforts efforts);
   bool measure_set_up(std::optional<Plan>& plan, int index, Efforts& efforts);
 
   std::string path_;

@@ -1,6 +1,8 @@
 // When launches need a closer look than their digests give.
 #pragma once
 
+#include <algorithm>
+
 #include "protocol/messages.hpp"
 
 namespace harness::worker {
@@ -16,6 +18,16 @@ constexpr bool is_many_times(double ns, double steady_ns) { return ns > 15 * ste
 // More than cold caches and a CPU's branch predictor can explain.
 constexpr bool is_far_more(double ns, double steady_ns, bool on_gpu) {
   return ns > 1.5 * steady_ns + (on_gpu ? 20e3 : 300e3) || is_many_times(ns, steady_ns);
+}
+
+// Of one timer's samples in a run. Among three or more, the slowest may be a spike.
+inline Unevenness unevenness_of(Run run, bool on_gpu) {
+  if (run.size() < 2) return Unevenness::none;
+  std::ranges::sort(run, std::greater());
+  const std::size_t many = std::max<std::size_t>(3, run.size() / 4);
+  if (run.size() >= 2 * many && is_many_times(run[many - 1], run.back())) return Unevenness::stark;
+  return is_far_more(run[run.size() > 2 ? 1 : 0], run.back(), on_gpu) ? Unevenness::some
+                                                                      : Unevenness::none;
 }
 
 // What a case's first run has shown, beside the process's first launch in `Proof`.

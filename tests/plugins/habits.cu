@@ -69,9 +69,11 @@ Parts with_own_output(const std::string& habit, Context& ctx, const Buffer<Word>
   const auto launches = std::make_shared<int>(0);
   const bool cursor = habit == "own_cursor";
   const bool flaky = habit == "own_flaky";
+  const bool skips = habit == "own_every_second";
   return {[=](cudaStream_t stream) {
+            const bool works = !skips || (*launches)++ % 2 == 0;
             const Word spoil = flaky && ++*launches == 5 ? 2 : 0;
-            EACH(if (!cursor || y[i] == 0) y[i] = f(x[i]) + spoil);
+            EACH(if (works && (!cursor || y[i] == 0)) y[i] = f(x[i]) + spoil);
           },
           [=, keep = owner, stream = ctx.stream()](Check& check) {
             const std::vector<Word> found = read(stream, y);
@@ -198,10 +200,29 @@ Parts parts_of(const std::string& habit, Context& ctx) {
       Word* key = keeper.get();
       EACH(if (own[i] == 0 || key[i] != x[i]) own[i] = f(key[i] = x[i]); y[i] = own[i]);
     };
-  } else if (habit == "every_second") {
+  } else if (habit.starts_with("every_")) {
+    const int period = habit == "every_sixth" ? 6 : 2;
     parts.launch = [=](cudaStream_t stream) {
-      const bool works = (*launches)++ % 2 == 0;
+      const bool works = (*launches)++ % period == 0;
       EACH(if (works) own[i] = f(x[i]); y[i] = own[i]);
+    };
+    if (habit == "every_second_copied") {
+      const auto copy = own_words(ctx);
+      Word* from = copy.get();
+      each(ctx.stream(), [=] __host__ __device__(std::size_t i) { from[i] = x[i]; });
+      parts.launch = [=, keep = copy](cudaStream_t stream) {
+        const bool works = (*launches)++ % period == 0;
+        EACH(if (works) own[i] = f(from[i]); y[i] = own[i]);
+      };
+    } else if (habit == "every_second_early_reference") {
+      std::vector<Word> reference;
+      while (reference.size() < kCount) reference.push_back(expected(reference.size()));
+      parts.check = [=, keep = owner](Check& check) { check.equal(output, reference); };
+    }
+  } else if (habit == "heavy_in_turns") {
+    parts.launch = [=](cudaStream_t stream) {
+      if ((*launches)++ % 2 == 0) EACH(own[i] = f(f(f(own[i]))));
+      plain(stream);
     };
   } else if (habit == "half_memo") {
     parts.launch = [=](cudaStream_t stream) {
