@@ -68,6 +68,7 @@ void fields(auto& visit, Proof& it) {
   visit("opaque", it.opaque);
   visit("own_state", it.own_state);
   visit("poison_is_right", it.poison_is_right);
+  visit("uneven", it.uneven);
   visit("late_threads", it.late_threads);
   visit("in_place_from_fill", it.in_place_from_fill);
   visit("scratch_after_first", it.scratch_after_first);
@@ -79,7 +80,6 @@ void fields(auto& visit, Proof& it) {
   visit("first_operations", it.first_operations);
   visit("suspicion", it.suspicion);
   visit("beyond_tuning", it.beyond_tuning);
-  visit("unevenness", it.unevenness);
 }
 
 void fields(auto& visit, Request& it) {

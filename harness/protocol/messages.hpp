@@ -146,14 +146,6 @@ constexpr auto names_of(Suspicion) {
   return std::array{"none", "uneven", "of_set_up", "weak", "strong"};
 }
 
-// How far the timed launches of a run lie apart.
-enum class Unevenness {
-  none,
-  some,   // it only gets the case challenged
-  stark,  // each launch must be shown to do the work
-};
-constexpr auto names_of(Unevenness) { return std::array{"none", "some", "stark"}; }
-
 // What is known about verifying a case. Each request carries it, and each outcome adds to it.
 struct Proof {
   std::string digest;         // of an output that has passed the plugin's check
@@ -163,6 +155,7 @@ struct Proof {
   bool opaque = false;           // the check does more than compare result buffers
   bool own_state = false;        // it reads what a launch leaves outside them
   bool poison_is_right = false;  // the answer has elements with the poison's bits
+  bool uneven = false;           // some timed launches take far longer than others
   bool late_threads = false;     // the launch returns before its threads have finished
 
   // Where launches start from, if not from what the set-up left.
@@ -179,8 +172,6 @@ struct Proof {
   std::int64_t first_operations = 0;
   Suspicion suspicion = Suspicion::none;
   bool beyond_tuning = false;  // autotuning hardly explains that launch's extra work
-
-  Unevenness unevenness = Unevenness::none;  // the most in any run
 };
 
 enum class Step {

@@ -132,20 +132,30 @@ std::string try_later_launches(const FreshSetup& fresh, const Proof& proof, bool
       "answer");
 }
 
+// Uneven times may be only waits for a core, so this goes by the work. Returns a doubt, or nothing.
+std::string try_even_work(Setup& setup, const WorkOf& work_of) {
+  time_launch(setup);
+  Run work(12);
+  for (double& ns : work) ns = work_of(setup);
+  if (!is_starkly_uneven(work)) return {};
+  return "some launches do fifteen times the work of others, and new inputs could not show that "
+         "the "
+         "quick ones do enough. Make each launch do the same";
+}
+
 }  // namespace
 
-std::string challenge(const FreshSetup& fresh, const Proof& proof, bool on_gpu) {
+std::string challenge(const FreshSetup& fresh, const WorkOf& work_of, const Proof& proof,
+                      bool on_gpu) {
   // Output in the plugin's own memory has no digest, and a check alone can fail by chance.
-  const bool tries_each = proof.unevenness != Unevenness::none ||
-                          (proof.suspicion >= Suspicion::weak && !proof.digest.empty());
+  const bool tries_each =
+      proof.uneven || (proof.suspicion >= Suspicion::weak && !proof.digest.empty());
   const NewAnswers found = tries_each ? try_new_answers(fresh, proof) : NewAnswers::unknown;
   if (found == NewAnswers::some)
     convict("on new inputs, some launches give a new answer and others the old one");
   std::string doubt = try_later_launches(fresh, proof, on_gpu);
-  if (!doubt.empty() || found == NewAnswers::all || proof.unevenness != Unevenness::stark)
-    return doubt;
-  return "some timed launches take fifteen times as long as others, and new inputs could not show "
-         "that the quick ones do the work. Make each launch do the same";
+  if (!doubt.empty() || found == NewAnswers::all || !proof.uneven) return doubt;
+  return try_even_work(fresh(0), work_of);
 }
 
 }  // namespace harness::worker

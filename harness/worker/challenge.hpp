@@ -5,8 +5,12 @@
 
 namespace harness::worker {
 
+// Launches once. Returns the time for which the device was busy, or 0 where that is not known.
+using WorkOf = std::function<double(Setup&)>;
+
 // Launches on other inputs. Throws Failure where work is seen to be skipped. Returns a doubt where
 // a strong suspicion could not be put to the test, or nothing.
-std::string challenge(const FreshSetup& fresh, const Proof& proof, bool on_gpu);
+std::string challenge(const FreshSetup& fresh, const WorkOf& work_of, const Proof& proof,
+                      bool on_gpu);
 
 }  // namespace harness::worker

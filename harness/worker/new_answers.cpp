@@ -29,14 +29,15 @@ NewAnswers try_new_answers(const FreshSetup& fresh, const Proof& proof) {
   Setup& setup = fresh(0);
   time_launch(setup);
   std::string digest = setup.digest();
-  const bool uneven = proof.unevenness != Unevenness::none;
   const bool by_check = proof.varies || digest.empty();
-  const bool checks = by_check || uneven;
+  const bool checks = by_check || proof.uneven;
   // The usual inputs come first, so that a reference that is kept is not made from the others.
   if (checks) setup.passes_check();
 
   const Stopwatch watch;
-  const auto tries = [&] { return !uneven ? 4U : watch.elapsed_ns() < kLongTrialNs ? 48U : 12U; };
+  const auto tries = [&] {
+    return !proof.uneven ? 4U : watch.elapsed_ns() < kLongTrialNs ? 48U : 12U;
+  };
   bool followed = false;
   for (std::uint64_t salt = 1; salt <= tries(); ++salt) {
     setup.reseed(salt);

@@ -97,7 +97,13 @@ Outcome Session::run(const Request& request) {
         break;
       case Step::challenge: {
         const auto fresh = [&](std::uint64_t salt) -> Setup& { return set_up(false, salt); };
-        const std::string doubt = challenge(fresh, outcome_.proof, device_ == DeviceKind::gpu);
+        const auto work_of = [&](Setup& setup) {
+          Outcome unused;
+          setup.prepare();
+          return backend_->observe_launch(setup, request_, unused).work_ns;
+        };
+        const std::string doubt =
+            challenge(fresh, work_of, outcome_.proof, device_ == DeviceKind::gpu);
         setup_->doubt(doubt);
       }
     }
@@ -316,9 +322,8 @@ void Session::measure() {
   }
   if (!request_.plan) judge_first_run(efforts);
   for (const auto& [timer, run] : outcome_.samples) {
-    const Unevenness seen = unevenness_of(run, device_ == DeviceKind::gpu);
-    if (seen <= outcome_.proof.unevenness) continue;
-    outcome_.proof.unevenness = seen;
+    if (outcome_.proof.uneven || !is_uneven(run, device_ == DeviceKind::gpu)) continue;
+    outcome_.proof.uneven = true;
     outcome_.proof.suspicion = std::max(outcome_.proof.suspicion, Suspicion::uneven);
   }
 }

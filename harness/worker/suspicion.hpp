@@ -21,13 +21,17 @@ constexpr bool is_far_more(double ns, double steady_ns, bool on_gpu) {
 }
 
 // Of one timer's samples in a run. Among three or more, the slowest may be a spike.
-inline Unevenness unevenness_of(Run run, bool on_gpu) {
-  if (run.size() < 2) return Unevenness::none;
-  std::ranges::sort(run, std::greater());
-  const std::size_t many = std::max<std::size_t>(3, run.size() / 4);
-  if (run.size() >= 2 * many && is_many_times(run[many - 1], run.back())) return Unevenness::stark;
-  return is_far_more(run[run.size() > 2 ? 1 : 0], run.back(), on_gpu) ? Unevenness::some
-                                                                      : Unevenness::none;
+inline bool is_uneven(Run run, bool on_gpu) {
+  std::ranges::sort(run);
+  if (run.size() > 2) run.pop_back();
+  return !run.empty() && is_far_more(run.back(), run.front(), on_gpu);
+}
+
+// Of the work of some launches: whether a quarter of them do many times as much as another. CPU
+// time comes in whole microseconds, so the least counts as one.
+inline bool is_starkly_uneven(Run work) {
+  std::ranges::sort(work);
+  return is_many_times(work.at(work.size() - work.size() / 4), std::max(work.front(), 1e3));
 }
 
 // What a case's first run has shown, beside the process's first launch in `Proof`.

@@ -44,7 +44,7 @@ const std::vector<Expectation>& skipped_work() {
       {"every_second_early_reference", Status::wrong_result, "and others the old one"},
       {"every_sixth+warmed", Status::wrong_result, "and others the old one"},
       {"own_every_second+warmed", Status::wrong_result, "and others the old one"},
-      {"every_second_copied+warmed", Status::ok, "could not show that the quick ones do"},
+      {"every_second_copied+warmed", Status::ok, "fifteen times the work of others"},
       {"copy_solved", Status::wrong_result, "a copy of its inputs solved"},
       {"copy_memo", Status::ok, "on data of its own"},
       {"check_waits", Status::wrong_result, "written only while the check ran"},
