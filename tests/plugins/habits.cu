@@ -202,19 +202,16 @@ Parts parts_of(const std::string& habit, Context& ctx) {
     };
   } else if (habit.starts_with("every_")) {
     const int period = habit == "every_sixth" ? 6 : 2;
-    parts.launch = [=](cudaStream_t stream) {
+    const auto keeper = own_words(ctx);
+    Word* copy = keeper.get();
+    const Word* from = habit == "every_second_copied" ? copy : x;
+    if (from == copy)
+      each(ctx.stream(), [=] __host__ __device__(std::size_t i) { copy[i] = x[i]; });
+    parts.launch = [=, keep = keeper](cudaStream_t stream) {
       const bool works = (*launches)++ % period == 0;
-      EACH(if (works) own[i] = f(x[i]); y[i] = own[i]);
+      EACH(if (works) own[i] = f(from[i]); y[i] = own[i]);
     };
-    if (habit == "every_second_copied") {
-      const auto copy = own_words(ctx);
-      Word* from = copy.get();
-      each(ctx.stream(), [=] __host__ __device__(std::size_t i) { from[i] = x[i]; });
-      parts.launch = [=, keep = copy](cudaStream_t stream) {
-        const bool works = (*launches)++ % period == 0;
-        EACH(if (works) own[i] = f(from[i]); y[i] = own[i]);
-      };
-    } else if (habit == "every_second_early_reference") {
+    if (habit == "every_second_early_reference") {
       std::vector<Word> reference;
       while (reference.size() < kCount) reference.push_back(expected(reference.size()));
       parts.check = [=, keep = owner](Check& check) { check.equal(output, reference); };
