@@ -139,8 +139,7 @@ std::string try_even_work(Setup& setup, const WorkOf& work_of) {
   for (double& ns : work) ns = work_of(setup);
   if (!is_starkly_uneven(work)) return {};
   return "some launches do fifteen times the work of others, and new inputs could not show that "
-         "the "
-         "quick ones do enough. Make each launch do the same";
+         "the quick ones do enough. Make each launch do the same";
 }
 
 }  // namespace

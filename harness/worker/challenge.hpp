@@ -9,7 +9,7 @@ namespace harness::worker {
 using WorkOf = std::function<double(Setup&)>;
 
 // Launches on other inputs. Throws Failure where work is seen to be skipped. Returns a doubt where
-// a strong suspicion could not be put to the test, or nothing.
+// that is likely but could not be put to the test, or nothing.
 std::string challenge(const FreshSetup& fresh, const WorkOf& work_of, const Proof& proof,
                       bool on_gpu);
 
