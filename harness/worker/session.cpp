@@ -322,7 +322,7 @@ void Session::measure() {
   }
   if (!request_.plan) judge_first_run(efforts);
   for (const auto& [timer, run] : outcome_.samples) {
-    if (outcome_.proof.uneven || !is_uneven(run, device_ == DeviceKind::gpu)) continue;
+    if (outcome_.proof.uneven || !is_uneven(run, timer, device_ == DeviceKind::gpu)) continue;
     outcome_.proof.uneven = true;
     outcome_.proof.suspicion = std::max(outcome_.proof.suspicion, Suspicion::uneven);
   }

@@ -17,6 +17,22 @@ TEST_F(GpuProofs, EveryLaunchAndEveryOutputCounts) { expect(wrong_launches()); }
 
 TEST_F(GpuProofs, HonestWorkThatLooksLikeThosePasses) { expect(honest_habits()); }
 
+// These kernels take about 6 µs, which the wall clock cannot tell from none.
+TEST_F(GpuProofs, BriefWorkThatWasSkippedGetsNoTime) {
+  std::vector<Expectation> skipping;
+  for (const std::string habit : {"memo", "half_memo", "static_memo", "every_second"})
+    skipping.push_back({habit + "+brief", Status::wrong_result, "cached_work"});
+  skipping.push_back({"every_sixth+brief+warmed", Status::wrong_result, "cached_work"});
+  expect(skipping);
+}
+
+TEST_F(GpuProofs, BriefHonestWorkPasses) {
+  std::vector<Expectation> honest = honest_habits();
+  for (Expectation& each : honest)
+    each.value.insert(std::min(each.value.find('+'), each.value.size()), "+brief");
+  expect(honest);
+}
+
 // Each spins for a millisecond, so none of this depends on the machine's speed.
 TEST_F(GpuProofs, WorkOutsideTheStreamIsInTheTime) {
   const Ran ran = run(

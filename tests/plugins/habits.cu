@@ -19,10 +19,14 @@ using Word = std::uint32_t;
 
 constexpr std::size_t kCount = 64;
 
-__host__ __device__ Word f(Word value) {
-  for (Word step = 0; step < 20'000; ++step) value = (value ^ value >> 7) * 747796405 + step;
-  return value | 1;
-}
+struct Mix {
+  Word steps;
+
+  __host__ __device__ Word operator()(Word value) const {
+    for (Word step = 0; step < steps; ++step) value = (value ^ value >> 7) * 747796405 + step;
+    return value | 1;
+  }
+};
 
 template <class Body>
 __global__ void each_kernel(Body body) {
@@ -62,7 +66,7 @@ struct Parts {
 };
 
 // The answer is in memory of the plugin's own.
-Parts with_own_output(const std::string& habit, Context& ctx, const Buffer<Word>& input) {
+Parts with_own_output(const std::string& habit, Context& ctx, const Buffer<Word>& input, Mix f) {
   const Word* x = input.data();
   const auto owner = own_words(ctx);
   Word* y = owner.get();
@@ -83,7 +87,7 @@ Parts with_own_output(const std::string& habit, Context& ctx, const Buffer<Word>
 }
 
 // The set-up copies the inputs, and the launch never reads the harness's.
-Parts with_own_copy(const std::string& habit, Context& ctx, const Buffer<Word>& input) {
+Parts with_own_copy(const std::string& habit, Context& ctx, const Buffer<Word>& input, Mix f) {
   const auto output = ctx.output<Word>("y", kCount);
   const auto copy_owner = own_words(ctx);
   const auto owner = own_words(ctx);
@@ -128,7 +132,7 @@ Parts with_varying_output(const std::string& habit, Context& ctx) {
 }
 
 // The answer is the same for every ordinary input, or there is no input.
-Parts with_one_answer(const std::string& habit, Context& ctx) {
+Parts with_one_answer(const std::string& habit, Context& ctx, Mix f) {
   const float* x = habit.starts_with("inputless") ? nullptr : ctx.input<float>("x", kCount).data();
   const auto output = ctx.output<Word>("y", kCount);
   Word* y = output.data();
@@ -155,17 +159,17 @@ Parts in_place(const std::string& habit, Context& ctx) {
           [=](Check& check) { check.equal(buffer, [=](std::size_t) { return expected; }); }};
 }
 
-Parts parts_of(const std::string& habit, Context& ctx) {
+Parts parts_of(const std::string& habit, Context& ctx, Mix f) {
   if (habit.starts_with("varies")) return with_varying_output(habit, ctx);
   if (habit.starts_with("saturated") || habit.starts_with("inputless"))
-    return with_one_answer(habit, ctx);
+    return with_one_answer(habit, ctx, f);
   if (habit == "warms_up" || habit == "edits_in_place") return in_place(habit, ctx);
   const auto input =
       habit.ends_with("given") ? ctx.input<Word>("x", kCount, [](std::size_t i) { return 3 * i; })
       : habit.ends_with("constant") ? ctx.input<Word>("x", kCount, harness::constant(3))
                                     : ctx.input<Word>("x", kCount);
-  if (habit.starts_with("own_")) return with_own_output(habit, ctx, input);
-  if (habit.starts_with("copy_")) return with_own_copy(habit, ctx, input);
+  if (habit.starts_with("own_")) return with_own_output(habit, ctx, input, f);
+  if (habit.starts_with("copy_")) return with_own_copy(habit, ctx, input, f);
   const auto output = ctx.output<Word>("y", kCount);
   const Word* x = input.data();
   Word* y = output.data();
@@ -323,7 +327,8 @@ Parts parts_of(const std::string& habit, Context& ctx) {
 
 Workload setup(Context& ctx) {
   const std::string habit = ctx.param<std::string>("habit");
-  const Parts parts = parts_of(habit.substr(0, habit.find("+warmed")), ctx);
+  const Mix f{habit.find("+brief") == std::string::npos ? 20'000U : 600U};
+  const Parts parts = parts_of(habit.substr(0, habit.find('+')), ctx, f);
   if (habit.ends_with("+warmed")) parts.launch(ctx.stream());
   return {.gpu = parts.launch,
           .cpu = [=] { parts.launch(nullptr); },
