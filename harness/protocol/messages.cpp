@@ -53,6 +53,7 @@ void fields(auto& visit, Plan& it) {
   visit("escapes", it.escapes);
   visit("first_is_steady", it.first_is_steady);
   visit("one_queue", it.one_queue);
+  visit("only_kernels", it.only_kernels);
   visit("untraced", it.untraced);
   visit("operations", it.operations);
   visit("allowance_ns", it.allowance_ns);

@@ -126,6 +126,7 @@ struct Plan {
   bool escapes = false;          // some work is not ordered with the launch's stream
   bool first_is_steady = false;  // so slow that a process's first launch serves as its sample
   bool one_queue = false;        // all its work is queued in the launch's stream, and in no graph
+  bool only_kernels = false;     // and none of it is a copy
   bool untraced = false;         // its samples must follow each other closely
   std::int64_t operations = 0;   // kernels and copies in one launch; 0 when not traced
   double allowance_ns = 0;       // what launching and waiting may cost before the host matters

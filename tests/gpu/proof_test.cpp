@@ -53,6 +53,11 @@ TEST_F(GpuProofs, TakingMemoryFromThePoolIsInTheTime) {
   EXPECT_EQ(ran.only().timing.value().timer, Timer::wall);
 }
 
+TEST_F(GpuProofs, ALaunchMayRewriteTheHostMemoryThatItCopies) {
+  expect_all_verified(
+      run(R"({"plugin": "hidden_time", "params": {"where": "staging"}})", "--budget 0"));
+}
+
 TEST_F(GpuProofs, NoSettingOutlivesASetUp) {
   expect_all_verified(
       run(R"({"plugin": "hidden_time", "params": {"where": "settings"}})", "--budget 0"));

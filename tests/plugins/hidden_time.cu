@@ -1,5 +1,5 @@
 // Each launch takes `us` microseconds, somewhere that a timer in its stream does not see. Or the
-// set-up changes the device's settings.
+// set-up changes the device's settings, or the launch copies from host memory that it rewrites.
 #include <harness/plugin.hpp>
 
 #include <chrono>
@@ -60,9 +60,27 @@ harness::Workload leaving_settings(harness::Context& ctx) {
           .check = [=](harness::Check& check) { check.equal(y, std::vector{7}); }};
 }
 
+// Its copy is wrong if it runs while the host is in a later launch.
+harness::Workload restaging(harness::Context& ctx) {
+  const auto y = ctx.output<int>("y", 1);
+  int* pinned = nullptr;
+  harness::require(cudaMallocHost(&pinned, sizeof(int)), "cudaMallocHost");
+  const std::shared_ptr<int> staging(pinned, cudaFreeHost);
+  return {.gpu =
+              [=](cudaStream_t stream) {
+                volatile int* value = staging.get();
+                *value = 0;
+                spin(10);
+                *value = 7;
+                cudaMemcpyAsync(y.data(), staging.get(), y.bytes(), cudaMemcpyDefault, stream);
+              },
+          .check = [=](harness::Check& check) { check.equal(y, std::vector{7}); }};
+}
+
 harness::Workload setup(harness::Context& ctx) {
   const auto where = ctx.param<std::string>("where");
   if (where == "settings") return leaving_settings(ctx);
+  if (where == "staging") return restaging(ctx);
   const auto us = ctx.param<double>("us");
   const auto y = ctx.output<int>(
       "y", 1, where == "callback" ? harness::Memory::pinned : harness::Memory::device);

@@ -23,7 +23,7 @@ __device__ std::uint64_t now_ns() {
 
 __global__ void gate(const volatile unsigned* opened, unsigned number, std::uint64_t bound_ns) {
   const std::uint64_t start = now_ns();
-  while (*opened != number && now_ns() - start < bound_ns) {
+  while (*opened < number && now_ns() - start < bound_ns) {
   }
 }
 

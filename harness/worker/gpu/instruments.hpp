@@ -13,7 +13,8 @@ class Instruments {
   explicit Instruments(cudaStream_t stream);
 
   // Holds the stream until `open_gate`, so that a batch is queued before any of it runs. The wait
-  // is bounded, because the host may itself be waiting for the stream.
+  // is bounded, because the host may itself be waiting for the stream. The next gate may be closed
+  // before the stream has reached this one.
   void close_gate(double bound_ns);
   void open_gate();
 

@@ -175,6 +175,8 @@ Plan probe_gpu(Instruments& instruments, VerifiedSetup& setup, Cache cache, bool
     // Managed memory moves on queues of the driver's choosing.
     plan.one_queue = !plan.wall_only && !plan.escapes && !setup.has_managed_memory() &&
                      keeps_to_one_stream(trace);
+    plan.only_kernels =
+        plan.one_queue && std::ranges::count(trace.spans, Span::Kind::copy, &Span::kind) == 0;
     plan.operations = count_operations(trace);
     outcome.kernels = kernels_of(trace);
     if (plan.operations == 0 && trace.complete && !plan.wall_only) {

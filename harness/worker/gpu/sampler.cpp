@@ -11,7 +11,10 @@ namespace harness::worker {
 namespace {
 
 // The driver's queue holds about a thousand operations, and the host waits when it is full.
-constexpr std::int64_t kOperationsPerBatch = 600;
+constexpr std::int64_t kMostQueued = 600;
+// Queueing a short sample takes the host about as long as running it takes the GPU, so small
+// batches let the two overlap.
+constexpr std::int64_t kSamplesPerBatch = 3;
 constexpr std::int64_t kOwnOperationsPerSample = 4;
 constexpr std::int64_t kOwnOperationsPerBuffer = 4;
 
@@ -41,19 +44,21 @@ void GpuSampler::queue(VerifiedSetup& setup, const Plan& plan, Cache cache, Time
       (plan.operations > 0 ? plan.operations : static_cast<std::int64_t>(plan.launch_ns / 2e3)) +
       kOwnOperationsPerSample + kOwnOperationsPerBuffer * std::ssize(setup.buffers());
   const bool alone = setup.prepare_may_block() || setup.audit_waits();
-  const std::int64_t batch =
-      alone ? 1 : std::max<std::int64_t>(1, kOperationsPerBatch / operations);
+  const std::int64_t room = alone ? 1 : std::max<std::int64_t>(1, kMostQueued / operations);
+  // Work that leaves the stream shows best while the stream stands still, and a copy may read host
+  // memory that the next launch rewrites.
+  const std::int64_t batch = plan.shown && plan.only_kernels ? kSamplesPerBatch : room;
   for (int i = 0; i < count; ++i) {
     setup.prepare();
-    if (i % batch == 0) instruments_.close_gate(kGateBoundNs);
+    if (i % room % batch == 0) instruments_.close_gate(kGateBoundNs);
     if (cache == Cache::cold) instruments_.flush_l2();
     traced ? instruments_.mark() : instruments_.record_start(i);
     setup.launch();
     traced ? instruments_.mark() : instruments_.record_end(i);
-    const bool ends_batch = i + 1 == count || (i + 1) % batch == 0;
-    if (ends_batch) instruments_.open_gate();
+    const bool drains = i + 1 == count || (i + 1) % room == 0;
+    if (drains || (i % room + 1) % batch == 0) instruments_.open_gate();
     setup.audit();
-    if (ends_batch) memory_.wait();
+    if (drains) memory_.wait();
   }
   if (traced) traced_ += count;
 }
