@@ -22,15 +22,15 @@ constexpr bool is_far_more(double ns, double steady_ns, bool on_gpu) {
 
 // A trace has nothing of the host in it, so far less stands out. Cold caches may still explain it,
 // so this is a reason for a challenge, and never evidence in one.
-constexpr bool stands_out(double ns, double steady_ns, bool traced, bool on_gpu) {
-  return traced ? ns > 1.5 * steady_ns + 2e3 : is_far_more(ns, steady_ns, on_gpu);
+constexpr bool stands_out(double ns, double steady_ns, Timer timer, bool on_gpu) {
+  return timer == Timer::cupti ? ns > 1.5 * steady_ns + 2e3 : is_far_more(ns, steady_ns, on_gpu);
 }
 
 // Of one timer's samples in a run. Among three or more, the slowest may be a spike.
 inline bool is_uneven(Run run, Timer timer, bool on_gpu) {
   std::ranges::sort(run);
   if (run.size() > 2) run.pop_back();
-  return !run.empty() && stands_out(run.back(), run.front(), timer == Timer::cupti, on_gpu);
+  return !run.empty() && stands_out(run.back(), run.front(), timer, on_gpu);
 }
 
 // Of the work of some launches: whether a quarter of them do many times as much as another. CPU
@@ -59,11 +59,11 @@ constexpr Suspicion suspicion_of(const Proof& proof, const Efforts& seen, bool o
           : dwarfs(proof.first_work_ns, seen.steady_work_ns) && (in_each_set_up || borne_out)) {
     return Suspicion::strong;
   }
-  const bool traced = on_gpu && seen.steady_work_ns > 0;
+  const Timer of_work = on_gpu ? Timer::cupti : Timer::wall;
   const bool weak = proof.scratch_after_first || proof.own_state ||
                     is_far_more(seen.set_up_first_ns, seen.steady_wall_ns, on_gpu) ||
                     (seen.steady_work_ns > 0 &&
-                     stands_out(proof.first_work_ns, seen.steady_work_ns, traced, on_gpu)) ||
+                     stands_out(proof.first_work_ns, seen.steady_work_ns, of_work, on_gpu)) ||
                     proof.first_wall_ns > 1.5 * seen.steady_wall_ns + 2e6;
   if (weak) return Suspicion::weak;
   return is_many_times(proof.set_up_work_ns, seen.steady_work_ns) ? Suspicion::of_set_up
