@@ -1,34 +1,34 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
+project(harness VERSION 0.2.0 LANGUAGES C CXX)
 
 option(HARNESS_BUILD_TESTS "Build the tests" OFF)
-option(HARNESS_WERROR "Treat warnings as errors" OFF)
-option(HARNESS_MINIMAL "With no GPU, compile device code to PTX alone, as scripts/run does" OFF)
+set(HARNESS_PRESET "" CACHE STRING "The preset that last configured this folder")
 
 include(cmake/HarnessPlugin.cmake)
-project(harness VERSION 0.2.0 LANGUAGES C CXX)
 harness_enable_cuda()
-# In conda's layout, newer CMakes take a folder below the toolkit's own for the whole of it.
+# In conda's layout, CMake takes a folder below the toolkit's own for the whole of it.
 string(REGEX REPLACE "(/targets/[^/]+)?/bin$" "" HARNESS_TOOLKIT_DIR "${CUDAToolkit_BIN_DIR}")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # its flags are GCC's alone, and clang-tidy would read them
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
-if(HARNESS_WERROR)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Werror>")
+if(CMAKE_UNITY_BUILD)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
-include(cmake/CompileProfiles.cmake)
 
-# The build tree has the installed layout, so the program finds its parts in the same way in both.
+# The build tree has the installed layout and the installed run paths, so either can be moved.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(HARNESS_LIBEXEC_DIR libexec/harness)
+set(HARNESS_LIBRARY_DIR lib/harness)
 set(HARNESS_PLUGIN_DIR lib/harness/plugins)
 set(HARNESS_SHARE_DIR share/harness)
 

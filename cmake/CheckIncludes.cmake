@@ -1,13 +1,11 @@
-# cmake -DFOLDER=path -DALLOWED=a,b -P CheckIncludes.cmake
-# Fails if a source in FOLDER includes a header of a folder that is not in ALLOWED.
-cmake_minimum_required(VERSION 3.22)
-string(REPLACE "," ";" allowed "${ALLOWED}")
-file(GLOB sources ${FOLDER}/*.?pp ${FOLDER}/*.cu ${FOLDER}/*.cuh)
-foreach(source IN LISTS sources)
+# cmake -DFILES=LIST -DALLOWED=LIST -P CheckIncludes.cmake
+# Fails if one of FILES includes a header of a folder that is not in ALLOWED.
+cmake_minimum_required(VERSION 4.4)
+foreach(source IN LISTS FILES)
   file(STRINGS ${source} includes REGEX "^#include \".*/")
   foreach(line IN LISTS includes)
     string(REGEX REPLACE "^#include \"(.*)/.*" "\\1" used "${line}")
-    if(NOT used IN_LIST allowed)
+    if(NOT used IN_LIST ALLOWED)
       message(SEND_ERROR "${source} may not use ${used}/. harness/CMakeLists.txt allows ${ALLOWED}")
     endif()
   endforeach()

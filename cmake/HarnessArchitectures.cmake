@@ -20,7 +20,8 @@ function(harness_local_architectures out)
   foreach(gpu IN LISTS gpus)
     set(nearest 0)
     foreach(each IN LISTS known)
-      if(each LESS_EQUAL gpu AND each GREATER nearest)
+      # Only the first of a major version is sure to serve its later ones: sm_101 is Tegra's alone.
+      if((each EQUAL gpu OR each MATCHES "0$") AND each LESS_EQUAL gpu AND each GREATER nearest)
         set(nearest ${each})
       endif()
     endforeach()
@@ -29,6 +30,8 @@ function(harness_local_architectures out)
     if(nearest EQUAL 0)
       message(WARNING "${toolkit} is too new for this machine's sm_${gpu} GPU, which is left out. "
         "To use that GPU, set CUDACXX to the nvcc of an older toolkit, in a new build folder.")
+    elseif(nearest EQUAL gpu AND gpu GREATER_EQUAL 90)
+      list(APPEND chosen ${gpu}a-real) # with the instructions that it alone has, such as wgmma
     elseif(majors_apart EQUAL 0)
       list(APPEND chosen ${nearest}-real)
     else()
@@ -45,8 +48,8 @@ endfunction()
 # for later ones.
 function(harness_choose_architectures)
   harness_local_architectures(chosen)
-  if(NOT chosen AND HARNESS_MINIMAL)
-    # Not cached, so that the choice is made again when the option is turned off.
+  if(NOT chosen AND CMAKE_BUILD_TYPE STREQUAL "Quick")
+    # Not cached, so that the choice is made again for another preset.
     unset(CMAKE_CUDA_ARCHITECTURES CACHE)
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual PARENT_SCOPE)
     return()

@@ -1,19 +1,29 @@
 # What a plugin project needs: harness_enable_cuda and harness_add_plugin.
 include_guard(GLOBAL)
-
-if(CMAKE_VERSION VERSION_LESS 3.25.2) # which is when CMake learnt nvcc's flag
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+if(CMAKE_VERSION VERSION_LESS 4.4)
+  message(FATAL_ERROR "The harness needs CMake 4.4 or newer, and this is ${CMAKE_VERSION}.")
 endif()
+cmake_policy(VERSION 4.4) # for this file's functions, whatever the project asks for
 
 include(${CMAKE_CURRENT_LIST_DIR}/HarnessArchitectures.cmake)
 
-# Lets every folder of a project that fetches the harness link to the toolkit's libraries.
-function(harness_share_cuda_targets known_before)
-  get_directory_property(imported IMPORTED_TARGETS)
-  list(REMOVE_ITEM imported "" ${known_before})
-  if(imported)
-    set_target_properties(${imported} PROPERTIES IMPORTED_GLOBAL ON)
+# Gives nvcc a host compiler that it accepts, unless the user has named one. It installs nothing.
+function(harness_choose_host_compiler)
+  if(CMAKE_CUDA_COMPILER_LOADED OR CMAKE_CUDA_HOST_COMPILER OR EXISTS
+      ${CMAKE_PLATFORM_INFO_DIR}/CMakeCUDACompiler.cmake)
+    return()
+  endif()
+  find_program(nvcc NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc PATHS $ENV{CUDA_PATH}/bin NO_CACHE)
+  find_program(script host-compiler NO_CACHE NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH PATHS
+    ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../scripts
+    ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../share/harness/scripts)
+  if(nvcc)
+    set(answer ${CMAKE_PLATFORM_INFO_DIR}/host-compiler.txt)
+    execute_process(COMMAND ${script} --no-install -o ${answer} ${nvcc} COMMAND_ERROR_IS_FATAL ANY)
+    file(STRINGS ${answer} host)
+  endif()
+  if(host)
+    set(CMAKE_CUDA_HOST_COMPILER ${host} CACHE FILEPATH "nvcc's host compiler" FORCE)
   endif()
 endfunction()
 
@@ -26,20 +36,19 @@ function(harness_drop_host_libraries)
       list(REMOVE_ITEM CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES ${folder})
     endif()
   endforeach()
-  set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES}" PARENT_SCOPE)
+  return(PROPAGATE CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES)
 endfunction()
 
 # Enables CUDA. CMAKE_CUDA_ARCHITECTURES and the CUDAARCHS variable outrank the default.
 macro(harness_enable_cuda)
+  harness_choose_host_compiler()
   if(CMAKE_CUDA_ARCHITECTURES OR NOT "$ENV{CUDAARCHS}" STREQUAL "")
     enable_language(CUDA)
   else()
     enable_language(CUDA)
     harness_choose_architectures()
   endif()
-  get_directory_property(_harness_imported IMPORTED_TARGETS)
-  find_package(CUDAToolkit 12.4 REQUIRED)
-  harness_share_cuda_targets("${_harness_imported}")
+  find_package(CUDAToolkit 12.4 REQUIRED GLOBAL)
   harness_drop_host_libraries()
 endmacro()
 
@@ -48,18 +57,19 @@ endmacro()
 function(harness_add_plugin name)
   add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "" CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None
-    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
+    CXX_SCAN_FOR_MODULES OFF UNITY_BUILD OFF)
   if(CMAKE_CXX_COMPILER_LOADED) # for which CMake found the libraries
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
     # Again, since a project that fetches the harness has enabled CUDA by itself.
     harness_drop_host_libraries()
-    set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES}" PARENT_SCOPE)
   endif()
   target_compile_features(${name} PRIVATE cxx_std_20)
   target_compile_options(${name} PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-g1>" "$<$<COMPILE_LANGUAGE:C,CXX>:-g1>"
-    $<$<CONFIG:,Release>:-O3>)
+    $<$<CONFIG:,Release,Quick>:-O3>)
   target_link_libraries(${name} PRIVATE harness::sdk CUDA::cudart_static)
   target_link_options(${name} PRIVATE LINKER:--build-id LINKER:--no-undefined
     LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map)
+  return(PROPAGATE CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES)
 endfunction()

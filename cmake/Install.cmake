@@ -14,11 +14,11 @@ function(harness_ship source destination)
   endif()
 endfunction()
 
-# scripts/run leaves out plugins and architectures, which an installed tree must have.
-if(HARNESS_MINIMAL)
+# The quick preset leaves out optimisation and architectures, which an installed tree must have.
+if(CMAKE_BUILD_TYPE STREQUAL "Quick")
   install(CODE "
-    execute_process(COMMAND \"${CMAKE_COMMAND}\" -DHARNESS_MINIMAL=OFF \"${PROJECT_BINARY_DIR}\"
-      COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND \"${CMAKE_COMMAND}\" --preset release -S \"${PROJECT_SOURCE_DIR}\"
+      -B \"${PROJECT_BINARY_DIR}\" COMMAND_ERROR_IS_FATAL ANY)
     execute_process(COMMAND \"${CMAKE_COMMAND}\" --build \"${PROJECT_BINARY_DIR}\"
       COMMAND_ERROR_IS_FATAL ANY)")
 endif()
@@ -27,7 +27,7 @@ harness_ship(harness/include/harness include)
 foreach(source configs docs examples schemas cmake/template LICENSE NOTICES.md)
   harness_ship(${source} ${HARNESS_SHARE_DIR})
 endforeach()
-foreach(source common.sh cuda.sh get-toolkits)
+foreach(source common.sh cuda.sh get-toolkits host-compiler)
   harness_ship(scripts/${source} ${HARNESS_SHARE_DIR}/scripts PERMISSIONS OWNER_READ OWNER_WRITE
     OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 endforeach()
@@ -57,16 +57,12 @@ endforeach()
 list(JOIN plugins "\n" lines)
 file(WRITE ${PROJECT_BINARY_DIR}/plugins.txt "${lines}\n") # those that scripts/run can build
 
-# Distributions give these libraries different sonames, or leave them out, so the tree carries those
-# it was built with. NOTICES.md lists them.
-install(CODE [[
-  file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR found
-    EXECUTABLES $<TARGET_FILE:harness> $<TARGET_FILE:harness-symbols>
-    PRE_INCLUDE_REGEXES "^lib(benchmark|dw|elf|fmt|pugixml|xxhash)[.-]" PRE_EXCLUDE_REGEXES ".")
-  file(INSTALL ${found} DESTINATION ${CMAKE_INSTALL_PREFIX}/lib/harness FOLLOW_SYMLINK_CHAIN)
-]])
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${HARNESS_LIBRARY_DIR}/ DESTINATION ${HARNESS_LIBRARY_DIR}
+  FILES_MATCHING PATTERN "lib*.so.*" PATTERN plugins EXCLUDE)
+file(REAL_PATH ${CXX_LIBRARY} cxx_library)
 install(CODE "set(licences_dir \"\${CMAKE_INSTALL_PREFIX}/${HARNESS_SHARE_DIR}/licences\")
-  set(toolkit_dir \"${HARNESS_TOOLKIT_DIR}\")")
+  set(toolkit_dir \"${HARNESS_TOOLKIT_DIR}\")
+  cmake_path(SET gcc_dir NORMALIZE \"${cxx_library}/../..\")")
 install(SCRIPT cmake/InstallLicences.cmake)
 
 set(CPACK_GENERATOR TGZ)

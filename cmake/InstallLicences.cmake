@@ -1,5 +1,5 @@
 # Run by `cmake --install`: copies the licences of the code that NOTICES.md lists from the system's
-# packages into `licences_dir`. `toolkit_dir` is the CUDA Toolkit's folder.
+# packages into `licences_dir`. `toolkit_dir` is the CUDA Toolkit's folder, and `gcc_dir` GCC's.
 
 # harness_install_licence(FOLDER PATTERN...)
 function(harness_install_licence folder)
@@ -33,6 +33,8 @@ foreach(row
   list(POP_FRONT row folder debian fedora)
   harness_install_licence(${folder} /usr/share/doc/${debian}/copyright /usr/share/licenses/${fedora}/*)
 endforeach()
+harness_install_licence(gcc /usr/share/doc/libstdc++6/copyright /usr/share/licenses/libgcc/*
+  ${gcc_dir}/share/licenses/libstdc++/*)
 # As NVIDIA's installers, conda and pip lay a toolkit out.
 harness_install_licence(cuda ${toolkit_dir}/EULA.txt ${toolkit_dir}/LICENSE
   ${toolkit_dir}/dist-info/nvidia_cuda_runtime*/licenses/*)

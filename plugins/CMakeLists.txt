@@ -1,6 +1,6 @@
 # Part of the harness's build, and also a project of its own, which scripts/toolkits builds.
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  cmake_minimum_required(VERSION 3.22)
+  cmake_minimum_required(VERSION 4.4)
   project(harness_plugins LANGUAGES CXX)
   find_package(harness REQUIRED)
 else()

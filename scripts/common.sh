@@ -4,6 +4,8 @@
 shopt -s inherit_errexit
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${HARNESS_BUILD_DIR:-$root/build}
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/harness
+[[ ! -d $build/cmake/bin ]] || PATH=$build/cmake/bin:$PATH
 source "$root/scripts/cuda.sh"
 
 say() { echo "$(basename "$0"): $*" >&2; }
@@ -39,19 +41,29 @@ need_packages() {
     die "could not install them. As root, run: apt-get install ${missing[*]}"
 }
 
-# configure [CMAKE_OPTION...]: installs what is missing, and makes or updates the build folder.
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt" 2>/dev/null || true; }
+
+# configure PRESET [CMAKE_OPTION...]: installs what is missing, and makes or updates the build folder.
 configure() {
-  need_packages g++ cmake ninja-build valgrind libbenchmark-dev libboost-dev libcli11-dev libdw-dev \
+  need_packages ninja-build valgrind libbenchmark-dev libboost-dev libcli11-dev libdw-dev \
     libelf-dev libfmt-dev libpugixml-dev libxxhash-dev nlohmann-json3-dev
+  command -v c++ >/dev/null || need_packages g++
+  local options=("${@:2}") nvcc host
+  [[ $(cached HARNESS_PRESET) == "$1" ]] || options=(--preset "$1" "${options[@]}")
   if [[ ! -f $build/build.ninja ]]; then
-    local toolkit host options
-    toolkit=$(find_toolkit)
-    host=$(host_compiler_for "$toolkit")
-    mapfile -t options < <(toolkit_options "$toolkit" "$host")
-    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING "${options[@]}" "$@" >&2
-  elif (($# > 0)); then
-    cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2
+    need_cmake
+    nvcc=$(find_nvcc)
+    host=$(host_compiler_for yes "$nvcc")
+    mapfile -t -O "${#options[@]}" options < <(toolkit_options "$nvcc" "$host")
   fi
+  ((${#options[@]} == 0)) || cmake -S "$root" -B "$build" --log-level=WARNING "${options[@]}" >&2
+}
+
+# Distributions' CMakes are mostly too old, so conda-forge's stands in.
+need_cmake() {
+  [[ ! $(cmake --version 2>/dev/null) =~ version\ (4\.([4-9]|[1-9][0-9])|[5-9]) ]] || return 0
+  conda_install "CMake 4.4" "$build/cmake" "cmake>=4.4" cmake
+  PATH=$build/cmake/bin:$PATH
 }
 
 # compile TARGET...
@@ -59,7 +71,9 @@ compile() {
   ninja -C "$build" "$@" | sed -u -E '/^ninja: (Entering|no work)|Re-checking globbed/d' >&2
 }
 
-# As configure, but a new build folder gets the least device code that will do.
-configure_minimally() {
-  if [[ -f $build/build.ninja ]]; then configure; else configure -DHARNESS_MINIMAL=ON; fi
+# For what needs only a working program: a new build folder gets the quick preset.
+configure_quickly() {
+  local preset
+  preset=$(cached HARNESS_PRESET)
+  configure "${preset:-quick}"
 }

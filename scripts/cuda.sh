@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # common.sh sources this, and sets $build
+# shellcheck disable=SC2154 # common.sh sources this, and sets $build and $cache
 # Finds or installs CUDA Toolkits, and a host compiler that they accept.
 
 conda_client() { command -v micromamba || command -v mamba || command -v conda; }
@@ -55,12 +55,13 @@ fitting_version() {
   echo "$((limit / 100)).$((limit % 100))"
 }
 
-# The folder of the toolkit for the harness itself, which is installed if there is none.
-find_toolkit() {
+# The nvcc for the harness itself, which is installed if there is none.
+find_nvcc() {
   local nvcc version
-  for nvcc in "${CUDACXX:-}" "$(command -v nvcc)" "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc"; do
-    if [[ -x $nvcc ]]; then
-      dirname "$(dirname "$(realpath "$nvcc")")"
+  [[ -z ${CUDACXX:-} ]] || command -v "$CUDACXX" >/dev/null || die "CUDACXX is '$CUDACXX', and there is no such program"
+  for nvcc in "${CUDACXX:-nvcc}" "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc"; do
+    if nvcc=$(command -v "$nvcc"); then
+      realpath "$nvcc"
       return
     fi
   done
@@ -69,13 +70,13 @@ find_toolkit() {
     "for this machine, and put nvcc on PATH. Or install micromamba, mamba or conda," \
     "and this script will get one from conda-forge."
   install_toolkit ">=12.4,<=$version" "$build/toolkit" cuda-cupti-dev cuda-sanitizer-api
-  echo "$build/toolkit"
+  echo "$build/toolkit/bin/nvcc"
 }
 
 # --mode code needs cuobjdump, and SASS diffs need nvdisasm. The rest of the harness works without.
 find_disassemblers() {
   local nvcc tool packages=()
-  nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$build/CMakeCache.txt")
+  nvcc=$(cached CMAKE_CUDA_COMPILER)
   for tool in cuobjdump nvdisasm; do
     PATH=$PATH:${nvcc%/*}:$build/disassemblers/bin command -v "$tool" >/dev/null || packages+=("cuda-$tool")
   done
@@ -84,30 +85,62 @@ find_disassemblers() {
     say "going on without --mode code and SASS diffs"
 }
 
-# host_compiler_for TOOLKIT...: the one g++ for all these toolkits' nvcc, or nothing for the system's.
-# A toolkit can be too old for the system's GCC or for its C library's headers. conda-forge's GCC 12
-# brings older headers, and once it is installed it is kept to, so that all builds have the same.
+# conda-forge's GCC 13, the newest that every toolkit from 12.4 on accepts. It brings C library
+# headers of its own, since a toolkit can be too old for the system's too.
+spare_gxx() { echo "$cache/gcc-13/bin/$(uname -m)-conda-linux-gnu-g++"; }
+
+install_spare_gxx() {
+  local platform
+  platform=linux-$(uname -m | sed s/x86_64/64/)
+  mkdir -p "$cache"
+  (
+    flock 9 # two runs must not install into one folder
+    conda_install "GCC 13" "$cache/gcc-13" "sysroot_$platform=2.28" "gxx_impl_$platform=13"
+  ) 9>"$cache/gcc-13.lock"
+}
+
+# works_with GXX NVCC...: whether each compiles with that host compiler, or with its own choice for
+# an empty one. It prints the first refusal. A success is remembered while all versions stay the same.
+works_with() {
+  local gxx=$1 nvcc printed mark
+  for nvcc in "${@:2}"; do
+    mark=$cache/host-compilers/$({
+      echo "$nvcc $gxx ${NVCC_CCBIN:-}"
+      "$nvcc" --version && "${gxx:-gcc}" --version && stat -Lc %Y "$nvcc" /usr/include/math.h
+    } 2>&1 | cksum | tr ' ' -) || true
+    [[ ! -f $mark ]] || continue
+    if ! printed=$("$nvcc" ${gxx:+-ccbin "$gxx"} -std=c++20 -ptx -x cu /dev/null -o /dev/null 2>&1); then
+      echo "$nvcc refuses ${gxx:-the default g++}: $(grep -m 1 -oE '(error|fatal).{0,160}' <<<"$printed")"
+      return 1
+    fi
+    { mkdir -p "${mark%/*}" && touch "$mark"; } 2>/dev/null || true
+  done
+}
+
+# host_compiler_for INSTALL NVCC...: the one g++ for them all, or nothing for their own choice. It is
+# CUDAHOSTCXX, or else the first that works of their own choice, the machine's others from the newest,
+# and conda-forge's. That is installed only if INSTALL is yes.
 host_compiler_for() {
   if [[ -n ${CUDAHOSTCXX:-} ]]; then
-    echo "$CUDAHOSTCXX"
+    command -v "$CUDAHOSTCXX" || die "CUDAHOSTCXX is '$CUDAHOSTCXX', and there is no such program"
     return
   fi
-  local folder=$build/conda/gcc toolkit refusal='' cpu platform
-  for toolkit; do
-    [[ ! -d $folder/conda-meta && -z $refusal ]] || break
-    if refusal=$("$toolkit/bin/nvcc" -std=c++20 -ptx -x cu /dev/null -o /dev/null 2>&1); then
-      refusal=''
-    else
-      say "$toolkit/bin/nvcc does not work with the system's g++: $(grep -m 1 -E 'error|fatal' <<<"$refusal")"
-      conda_client >/dev/null || die "set CUDAHOSTCXX to a g++ that it accepts, or use a newer toolkit." \
-        "Or install micromamba, mamba or conda, and this script will get a g++ from conda-forge."
+  local refusal gxx others
+  ! refusal=$(works_with '' "${@:2}") || return 0
+  mapfile -t others < <(compgen -c g++- | grep -xE 'g\+\+-1[1-9]' | sort -ru)
+  for gxx in "${others[@]}" "$(spare_gxx)"; do
+    if gxx=$(command -v "$gxx") && works_with "$gxx" "${@:2}" >/dev/null; then
+      echo "$gxx"
+      return
     fi
   done
-  [[ -d $folder/conda-meta || -n $refusal ]] || return 0
-  cpu=$(uname -m)
-  platform=linux-${cpu/x86_64/64}
-  conda_install "GCC 12" "$folder" "sysroot_$platform=2.28" "gxx_impl_$platform=12"
-  echo "$folder/bin/$cpu-conda-linux-gnu-g++"
+  say "$refusal"
+  conda_client >/dev/null || die "install a g++ that it accepts, such as g++-13, or name one in CUDAHOSTCXX." \
+    "Or install micromamba, mamba or conda, and one will come from conda-forge."
+  [[ $1 == yes ]] || die "name a g++ that it accepts in CUDAHOSTCXX, or get one with: $root/scripts/host-compiler -o /dev/null ${*:2}"
+  install_spare_gxx
+  refusal=$(works_with "$(spare_gxx)" "${@:2}") || die "$refusal"
+  spare_gxx
 }
 
 # The folder that holds a toolkit's `include` and `lib`. conda's is below the one that holds `bin`.
@@ -119,13 +152,13 @@ toolkit_target() {
   echo "$target"
 }
 
-# toolkit_options TOOLKIT HOST_COMPILER: the CMake options that select them, one on each line.
+# toolkit_options NVCC HOST_COMPILER: the CMake options that select them, one on each line.
 toolkit_options() {
-  local target
-  target=$(toolkit_target "$1")
-  echo "-DCMAKE_CUDA_COMPILER=$1/bin/nvcc"
+  local home=${1%/*/*} target
+  target=$(toolkit_target "$home")
+  echo "-DCMAKE_CUDA_COMPILER=$1"
   [[ -z $2 ]] || echo "-DCMAKE_CUDA_HOST_COMPILER=$2"
   # CMake asks nvcc where the rest is, since nvcc may be only a wrapper. conda's layout needs telling.
-  [[ ! -d $1/conda-meta ]] ||
-    printf '%s\n' "-DCUDAToolkit_ROOT=$1" "-DCMAKE_LIBRARY_PATH=$target/lib" "-DCMAKE_INCLUDE_PATH=$target/include"
+  [[ ! -d $home/conda-meta ]] ||
+    printf '%s\n' "-DCUDAToolkit_ROOT=$home" "-DCMAKE_LIBRARY_PATH=$target/lib" "-DCMAKE_INCLUDE_PATH=$target/include"
 }

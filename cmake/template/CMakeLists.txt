@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(PLUGIN_NAME LANGUAGES CXX)
 
 # The hint is the harness that wrote this file. CMAKE_PREFIX_PATH outranks it.

@@ -43,7 +43,7 @@ fs::path followed(fs::path path) {
 // Returns false with errno set. The new file takes the old one's permissions, and its owners too
 // where this user may give them.
 bool replace(const fs::path& target, std::string_view bytes) {
-  struct stat old {};
+  struct stat old{};
   const bool existed = stat(target.c_str(), &old) == 0;
   if (existed && access(target.c_str(), W_OK) != 0) return false;
   const std::string staged = fmt::format("{}.{}.tmp", target.string(), getpid());
@@ -89,7 +89,7 @@ std::string read_file(const fs::path& path, std::size_t limit_bytes, std::string
                    bytes_text(static_cast<double>(limit_bytes)), what);
   };
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
+  struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) throw fail();
   refuse_over(static_cast<std::size_t>(status.st_size));
 
@@ -124,7 +124,7 @@ void write_file(const fs::path& path, std::string_view bytes) {
 }
 
 mode_t mode_like(const fs::path& path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 ? status.st_mode & 0666 : 0666;
 }
 

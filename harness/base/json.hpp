@@ -43,9 +43,7 @@ namespace json_detail {
 template <class T>
 concept Optional = std::is_same_v<T, std::optional<typename T::value_type>>;
 template <class T>
-concept Map = requires {
-  typename T::mapped_type;
-};
+concept Map = requires { typename T::mapped_type; };
 template <class T>
 concept Sequence = requires(T sequence) {
   sequence[0];

@@ -9,9 +9,7 @@ namespace harness {
 
 // An enum takes part by declaring `names_of(Enum)` beside itself: its names, in order.
 template <class Enum>
-concept Named = requires(Enum value) {
-  names_of(value);
-};
+concept Named = requires(Enum value) { names_of(value); };
 
 // An open enum also declares `is_open(Enum)`. Files may then hold names from a later release, which
 // get values above the known ones, so that they are kept and written back.

@@ -5,17 +5,17 @@
 #include <future>
 
 #include "base/error.hpp"
+#include "base/process/interrupt.hpp"
 #include "base/text.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/sides.hpp"
 #include "cli/status.hpp"
+#include "compare/sass_diff.hpp"
 #include "config/command.hpp"
-#include "disassembly/sass_diff.hpp"
-#include "job/job.hpp"
-#include "process/interrupt.hpp"
-#include "report/documents.hpp"
-#include "strategies/verdicts.hpp"
+#include "report/views/documents.hpp"
+#include "run/job.hpp"
+#include "run/strategies/verdicts.hpp"
 
 namespace harness::cli {
 
@@ -84,7 +84,7 @@ int ab(const AbOptions& options) {
   catch_interrupts();
   DeviceMonitor monitor(options.selection.device);
   std::vector<Entrant> entrants = entrants_of(options);
-  Policy policy = policy_of(options.effort);
+  Policy policy = policy_of(options.sampling);
   policy.budget_s =
       policy.budget_s.value_or(kAbBudgetPerSideS * static_cast<double>(entrants.size()));
   policy.precision = 1;  // further runs aim at verdicts here
@@ -112,7 +112,7 @@ int ab(const AbOptions& options) {
     Journal journal = journal_for(options, name, head);
     sides.push_back({std::move(cases), catalog.targets(), std::move(journal), std::move(head)});
   }
-  const UntilDecided strategy(judging, options.effort.budget_s ? kMostRuns : kAbMostRuns);
+  const UntilDecided strategy(judging, options.sampling.budget_s ? kMostRuns : kAbMostRuns);
   Job job(std::move(sides), monitor, policy, strategy);
   const std::vector<Result> results = job.run();
 

@@ -32,7 +32,7 @@ struct Selection {
 };
 
 // How many runs each case gets.
-struct Effort {
+struct SamplingOptions {
   int runs = 4;
   std::string precision = "0.5%";
   std::optional<double> budget_s;
@@ -47,7 +47,7 @@ struct Judging {
 
 struct RunOptions {
   Selection selection;
-  Effort effort;
+  SamplingOptions sampling;
   std::string output;
   std::string shard;
   std::string label;
@@ -58,7 +58,7 @@ int run(const RunOptions& options);
 
 struct AbOptions {
   Selection selection;
-  Effort effort;
+  SamplingOptions sampling;
   Judging judging;
   Words sides;
   Words commands;      // in place of a config and sides

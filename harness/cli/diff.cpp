@@ -6,10 +6,10 @@
 #include "base/text.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "disassembly/sass_diff.hpp"
-#include "formats/any.hpp"
-#include "report/documents.hpp"
-#include "report/formats.hpp"
+#include "compare/sass_diff.hpp"
+#include "report/export/formats.hpp"
+#include "report/views/documents.hpp"
+#include "result/files/any.hpp"
 
 namespace harness::cli {
 

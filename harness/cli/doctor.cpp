@@ -1,15 +1,15 @@
 // harness doctor
 #include <fmt/format.h>
 
+#include "base/process/install.hpp"
+#include "base/process/scratch.hpp"
+#include "base/process/tool.hpp"
 #include "base/variables.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "diagnose/machine.hpp"
-#include "job/job.hpp"
-#include "process/install.hpp"
-#include "process/scratch.hpp"
-#include "process/tool.hpp"
-#include "strategies/precision.hpp"
+#include "run/job.hpp"
+#include "run/strategies/precision.hpp"
 
 namespace harness::cli {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/process/install.hpp"
 #include "cli/options.hpp"
-#include "process/install.hpp"
-#include "schedule/device_monitor.hpp"
+#include "run/device_monitor.hpp"
 
 namespace harness::cli {
 

@@ -1,11 +1,11 @@
 // harness history
-#include "report/history.hpp"
+#include "report/views/history.hpp"
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "formats/any.hpp"
+#include "result/files/any.hpp"
 
 namespace harness::cli {
 

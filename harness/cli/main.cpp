@@ -6,10 +6,10 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/process/interrupt.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "model/mode.hpp"
-#include "process/interrupt.hpp"
+#include "result/mode.hpp"
 
 namespace harness::cli {
 namespace {
@@ -57,7 +57,7 @@ void add_case_choice(CLI::App& command, Selection& selection) {
       ->capture_default_str();
 }
 
-void add_measuring(CLI::App& command, Selection& selection, Effort& effort) {
+void add_measuring(CLI::App& command, Selection& selection, SamplingOptions& sampling) {
   add_case_choice(command, selection);
   add_list(command, "--mode", selection.modes, "M,...",
            fmt::to_string(fmt::join(names_of(Mode{}), ", ")))
@@ -70,10 +70,10 @@ void add_measuring(CLI::App& command, Selection& selection, Effort& effort) {
   command.add_option("--timeout", selection.timeout_s, "The deadline for one run of one case")
       ->type_name("S")
       ->check(kSeconds);
-  command.add_option("--runs", effort.runs, "The fewest runs of each timed case")
+  command.add_option("--runs", sampling.runs, "The fewest runs of each timed case")
       ->check(CLI::Range(4, 1000))
       ->capture_default_str();
-  command.add_option("--budget", effort.budget_s, "Seconds to spend on further runs")
+  command.add_option("--budget", sampling.budget_s, "Seconds to spend on further runs")
       ->type_name("S")
       ->check(CLI::Range(0.0, 1e6).description(""));
 }
@@ -94,9 +94,9 @@ void add_judging(CLI::App& command, Judging& judging) {
 
 void add_running(CLI::App& command, RunOptions& options) {
   add_output(command, options.output, "FILE", "The result file; by default a new one in results/");
-  add_measuring(command, options.selection, options.effort);
+  add_measuring(command, options.selection, options.sampling);
   command
-      .add_option("--precision", options.effort.precision,
+      .add_option("--precision", options.sampling.precision,
                   "The 95% interval that further runs aim for")
       ->capture_default_str();
   command
@@ -209,7 +209,7 @@ class CommandLine {
     for (CLI::Option* key : add_command_keys(ab_command, ab_.selection)) key->needs(commands);
     add_output(ab_command, ab_.output, "DIR",
                "Write NAME.json for each side here; by default new files in results/");
-    add_measuring(ab_command, ab_.selection, ab_.effort);
+    add_measuring(ab_command, ab_.selection, ab_.sampling);
     add_judging(ab_command, ab_.judging);
     add_format(ab_command, ab_.format, {"text", "markdown"});
 

@@ -1,5 +1,5 @@
 // harness merge
-#include "model/merge.hpp"
+#include "result/merge.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "cli/output.hpp"
 #include "cli/status.hpp"
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 
 namespace harness::cli {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "base/disk.hpp"
 #include "base/error.hpp"
+#include "base/process/install.hpp"
 #include "cli/output.hpp"
-#include "process/install.hpp"
 
 namespace harness::cli {
 

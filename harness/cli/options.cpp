@@ -4,10 +4,10 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "base/process/install.hpp"
 #include "config/command.hpp"
 #include "config/macros.hpp"
 #include "config/suggest.hpp"
-#include "process/install.hpp"
 
 namespace harness::cli {
 
@@ -172,8 +172,8 @@ std::vector<Part> parts_left_out(const std::vector<WorkloadConfig>& workloads,
   return {parts.begin(), parts.end()};
 }
 
-Policy policy_of(const Effort& effort) {
-  return {effort.runs, share_of(effort.precision, "--precision"), effort.budget_s};
+Policy policy_of(const SamplingOptions& sampling) {
+  return {sampling.runs, share_of(sampling.precision, "--precision"), sampling.budget_s};
 }
 
 DiffOptions options_of(const Judging& judging) {

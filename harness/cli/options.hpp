@@ -4,7 +4,7 @@
 #include "cli/commands.hpp"
 #include "compare/diff.hpp"
 #include "config/expand.hpp"
-#include "sampling/policy.hpp"
+#include "protocol/policy.hpp"
 #include "target/catalog.hpp"
 
 namespace harness::cli {
@@ -24,7 +24,7 @@ std::vector<int> gpus_in(const std::vector<Device>& devices);
 std::vector<Part> parts_left_out(const std::vector<WorkloadConfig>& workloads,
                                  const std::vector<CaseSpec>& cases, Catalog& catalog);
 
-Policy policy_of(const Effort& effort);
+Policy policy_of(const SamplingOptions& sampling);
 DiffOptions options_of(const Judging& judging);
 
 // The start of a result file's name: "mtgp-h100-80gb-hbm3-cuda13.0".

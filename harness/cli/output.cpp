@@ -11,7 +11,7 @@
 #include "base/error.hpp"
 #include "base/variables.hpp"
 #include "config/config.hpp"
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 
 namespace harness::cli {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "report/document.hpp"
+#include "report/render/document.hpp"
 
 namespace harness::cli {
 

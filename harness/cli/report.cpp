@@ -6,11 +6,11 @@
 #include "config/coerce.hpp"
 #include "config/config.hpp"
 #include "config/suggest.hpp"
-#include "formats/any.hpp"
-#include "report/documents.hpp"
-#include "report/formats.hpp"
-#include "report/history.hpp"
-#include "report/winners_document.hpp"
+#include "report/export/formats.hpp"
+#include "report/views/documents.hpp"
+#include "report/views/history.hpp"
+#include "report/views/winners_document.hpp"
+#include "result/files/any.hpp"
 
 namespace harness::cli {
 namespace {

@@ -2,16 +2,16 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/process/interrupt.hpp"
 #include "base/text.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/status.hpp"
-#include "job/job.hpp"
-#include "job/revision.hpp"
-#include "process/interrupt.hpp"
-#include "report/documents.hpp"
-#include "report/winners_document.hpp"
-#include "strategies/best.hpp"
+#include "report/views/documents.hpp"
+#include "report/views/winners_document.hpp"
+#include "run/job.hpp"
+#include "run/revision.hpp"
+#include "run/strategies/best.hpp"
 
 namespace harness::cli {
 namespace {
@@ -47,7 +47,7 @@ int list_cases(const std::vector<CaseSpec>& cases) {
 int run(const RunOptions& options) {
   catch_interrupts();
   const Selection& selection = options.selection;
-  const Policy policy = policy_of(options.effort);
+  const Policy policy = policy_of(options.sampling);
   const std::optional<Shard> shard = parse_shard(options.shard);
   const std::vector<WorkloadConfig> workloads = workloads_of(selection);
   DeviceMonitor monitor(options.dry_run ? "cpu" : selection.device);

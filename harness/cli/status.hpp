@@ -1,7 +1,7 @@
 // The exit status that a result earns on its own.
 #pragma once
 
-#include "model/result.hpp"
+#include "result/result.hpp"
 
 namespace harness::cli {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "compare/kernel_pairs.hpp"
-#include "model/result.hpp"
+#include "result/result.hpp"
 #include "stats/ratio.hpp"
 
 namespace harness {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "model/conditions.hpp"
+#include "result/conditions.hpp"
 
 namespace harness {
 namespace {

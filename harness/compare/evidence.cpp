@@ -9,7 +9,7 @@
 
 #include "base/units.hpp"
 #include "compare/kernel_evidence.hpp"
-#include "model/kernel_name.hpp"
+#include "result/kernel_name.hpp"
 #include "stats/centre.hpp"
 
 namespace harness {
@@ -73,8 +73,8 @@ void compare_clocks(const Timing& was, const Timing& is, Lines& lines) {
   if (was.sm_clock_mhz.empty() || is.sm_clock_mhz.empty()) return;
   const double old_mhz = median({was.sm_clock_mhz.begin(), was.sm_clock_mhz.end()});
   const double new_mhz = median({is.sm_clock_mhz.begin(), is.sm_clock_mhz.end()});
-  if ((old_mhz > new_mhz * kLeast && is.median_ns > was.median_ns * kLeast) ||
-      (new_mhz > old_mhz * kLeast && was.median_ns > is.median_ns * kLeast)) {
+  if ((old_mhz > new_mhz * kLeast && is.time_ns > was.time_ns * kLeast) ||
+      (new_mhz > old_mhz * kLeast && was.time_ns > is.time_ns * kLeast)) {
     lines.push_back(fmt::format("the GPU's clock: {:.0f} -> {:.0f} MHz", old_mhz, new_mhz));
   }
 }

@@ -16,7 +16,7 @@ using Lines = std::vector<std::string>;
 using Counts = std::map<std::string, std::int64_t>;
 
 template <class T>
-T most(const Geometries& kernel, T Kernel::*member) {
+T most(const Geometries& kernel, T Kernel::* member) {
   T found{};
   for (const Kernel* each : kernel) found = std::max(found, each->*member);
   return found;

@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "model/kernel_name.hpp"
+#include "result/kernel_name.hpp"
 #include "stats/centre.hpp"
 
 namespace harness {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "model/privacy.hpp"
+#include "result/privacy.hpp"
 
 namespace harness {
 namespace {

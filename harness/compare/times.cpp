@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/foreign_timers.hpp"
+#include "result/foreign_timers.hpp"
 #include "stats/tick.hpp"
 
 namespace harness {

@@ -73,7 +73,7 @@ void rank(Contest& contest, const OtherFailures& failures) {
     std::erase_if(ranked, std::not_fn(std::mem_fn(&Case::verified)));
   }
   std::stable_sort(ranked.begin(), ranked.end(), [](const Case* a, const Case* b) {
-    return a->timing->median_ns < b->timing->median_ns;
+    return a->timing->time_ns < b->timing->time_ns;
   });
   contest.noise = noise_of(ranked);
 
@@ -105,7 +105,7 @@ bool Contest::is_beaten(const Case& rival, int runs) const {
   const std::vector<double> times = run_times(timing, timing.timer);
   const double lead = runs == 1 ? std::max(kLeadOverOneRun, 6 * noise) : std::max(kTie, 3 * noise);
   return *std::min_element(times.begin(), times.end()) >
-         winner().timing->median_ns * (1 + lead) + tick_of(timing, timing.timer);
+         winner().timing->time_ns * (1 + lead) + tick_of(timing, timing.timer);
 }
 
 bool Contest::is_beaten(const Case& rival) const {

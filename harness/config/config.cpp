@@ -9,7 +9,7 @@
 #include "config/document.hpp"
 #include "config/range.hpp"
 #include "config/suggest.hpp"
-#include "model/conditions.hpp"
+#include "result/conditions.hpp"
 
 namespace harness {
 namespace {

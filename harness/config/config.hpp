@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/case.hpp"
+#include "result/case.hpp"
 
 namespace harness {
 

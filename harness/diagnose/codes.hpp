@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/case.hpp"
+#include "result/case.hpp"
 
 namespace harness {
 

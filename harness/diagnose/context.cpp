@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "diagnose/codes.hpp"
+#include "result/architecture.hpp"
 
 namespace harness {
 namespace {
@@ -51,7 +52,7 @@ std::string slicing_advice(double kernel_ns, double limit_s, const DiagnosisCont
 std::string native_code_advice(const Device& gpu) {
   if (gpu.architecture == 0) return "Build native code for this GPU, with -arch=native.";
   return fmt::format("Build native code with -arch=sm_{0}, or CUDAARCHS={0} for CMake.",
-                     gpu.architecture);
+                     exact_architecture(gpu.architecture));
 }
 
 bool has_native_code(const PluginBuild& plugin, const Device& gpu) {

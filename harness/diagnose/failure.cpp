@@ -8,7 +8,7 @@
 
 #include "base/units.hpp"
 #include "diagnose/codes.hpp"
-#include "model/kernel_name.hpp"
+#include "result/kernel_name.hpp"
 
 namespace harness {
 namespace {

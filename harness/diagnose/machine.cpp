@@ -78,7 +78,7 @@ class Examination {
               "the driver fails: {}. {}", survey_.error,
               has("InsufficientDriver") ? "Update it to one that supports CUDA " + survey_.runtime +
                                               ", or rebuild the harness with an older toolkit."
-              : has("StubLibrary") ? "Take the toolkit's stubs folder out of LD_LIBRARY_PATH."
+              : has("StubLibrary")      ? "Take the toolkit's stubs folder out of LD_LIBRARY_PATH."
               : has("NoDevice")
                   ? "Check CUDA_VISIBLE_DEVICES, and that a container was given the GPU."
                   : "See whether nvidia-smi works; after a driver update, reboot."));

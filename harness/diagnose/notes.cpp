@@ -7,7 +7,7 @@
 
 #include "base/units.hpp"
 #include "diagnose/codes.hpp"
-#include "model/kernel_name.hpp"
+#include "result/kernel_name.hpp"
 
 namespace harness {
 namespace {
@@ -34,7 +34,7 @@ double most_items_per_s(const Case& result, const Device& device) {
 }
 
 std::optional<Diagnosis> impossible_throughput(const Case& result, const Device& device) {
-  const double seconds = std::max(result.timing->median_ns, 1.0) / 1e9;
+  const double seconds = std::max(result.timing->time_ns, 1.0) / 1e9;
   const bool gpu = device.kind == DeviceKind::gpu;
   const double items_per_s = most_items_per_s(result, device);
   struct Bound {

@@ -1,6 +1,6 @@
 #include "protocol/messages.hpp"
 
-#include "model/fields.hpp"
+#include "result/fields.hpp"
 
 namespace harness {
 

@@ -9,13 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/process/channel_fd.hpp"
 #include "config/plugin_info.hpp"
 
 namespace harness {
 
-// The descriptor on which a worker finds the channel.
-inline constexpr int kChannelFd = 3;
-// The exit status of a worker whose plugin closed that descriptor.
+// The exit status of a worker whose plugin closed `kChannelFd`.
 inline constexpr int kChannelLostStatus = 86;
 // Makes a worker say where it is stuck, and end.
 inline constexpr int kWhereSignal = SIGQUIT;

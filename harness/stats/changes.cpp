@@ -103,7 +103,7 @@ Cuts join(const Fits& fits, const Cuts& cuts, double most_loss) {
 }
 
 // Moves each cut to its best place between its neighbours.
-void settle(const Fits& fits, Cuts& cuts) {
+void refine_cuts(const Fits& fits, Cuts& cuts) {
   for (std::size_t i = 1; i + 1 < cuts.size(); ++i) {
     double least = fits.cost(cuts[i - 1], cuts[i], cuts[i + 1]);
     for (std::size_t place = cuts[i - 1] + 1; place < cuts[i + 1]; ++place) {
@@ -199,7 +199,7 @@ std::vector<Shift> shifts_in(std::vector<double> values, double noise, double th
   // Cuts that are a little out of place must not be lost, nor prop each other up.
   for (const double share : {0.5, 1.0, 1.0}) {
     cuts = join(fits, cuts, share * cut_cost(values.size()));
-    settle(fits, cuts);
+    refine_cuts(fits, cuts);
   }
 
   std::vector<Shift> found;

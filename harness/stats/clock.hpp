@@ -1,7 +1,7 @@
 // A GPU's clock moves in small steps, for seconds at a time, and work bound by the SMs follows it.
 #pragma once
 
-#include "model/case.hpp"
+#include "result/case.hpp"
 
 namespace harness {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/foreign_timers.hpp"
+#include "result/foreign_timers.hpp"
 #include "stats/centre.hpp"
 #include "stats/student.hpp"
 #include "stats/tick.hpp"
@@ -30,8 +30,8 @@ std::vector<double> run_times(const Timing& timing, Timer timer, double tick_ns)
 // No number of runs at one clock would narrow the margin for its steps, so it is left out.
 bool is_within(const Timing& timing, double share, double ticks) {
   return timing.ci95_ns &&
-         (*timing.ci95_ns)[1] - timing.median_ns * (1 + timing.clock_margin) <=
-             std::max(share * timing.median_ns, ticks * tick_of(timing, timing.timer));
+         (*timing.ci95_ns)[1] - timing.time_ns * (1 + timing.clock_margin) <=
+             std::max(share * timing.time_ns, ticks * tick_of(timing, timing.timer));
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ double time_of(const Runs& runs) {
 void summarize(Timing& timing) {
   const Estimate estimate = estimate_of(timing, timing.timer);
   const bool whole = !is_foreign(timing.timer);  // means may be fractions of a nanosecond
-  timing.median_ns = whole ? std::round(estimate.ns) : estimate.ns;
+  timing.time_ns = whole ? std::round(estimate.ns) : estimate.ns;
   timing.ci95_ns.reset();
   if (estimate.kept.size() < 2) return;
 

@@ -2,7 +2,7 @@
 // diffs. The noise lies between runs, so a run counts once.
 #pragma once
 
-#include "model/case.hpp"
+#include "result/case.hpp"
 
 namespace harness {
 
@@ -23,7 +23,7 @@ Estimate estimate_of(const Timing& timing, Timer timer);
 // The same for samples with no other facts about them.
 double time_of(const Runs& runs);
 
-// Sets `median_ns` and `ci95_ns` from the runs of the shown timer.
+// Sets `time_ns` and `ci95_ns` from the runs of the shown timer.
 void summarize(Timing& timing);
 
 // Both take a summarized timing, and the interval's half-width to aim for, as a share of the time.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/foreign_timers.hpp"
+#include "result/foreign_timers.hpp"
 #include "stats/centre.hpp"
 #include "stats/estimate.hpp"
 #include "stats/student.hpp"

@@ -1,7 +1,7 @@
 // The ratio of two cases' times, and how sure it is.
 #pragma once
 
-#include "model/case.hpp"
+#include "result/case.hpp"
 
 namespace harness {
 

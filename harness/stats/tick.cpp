@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/foreign_timers.hpp"
+#include "result/foreign_timers.hpp"
 
 namespace harness {
 namespace {

@@ -1,7 +1,7 @@
 // The step of a timer, which bounds what its samples can tell apart. None counts as under 16 ns.
 #pragma once
 
-#include "model/case.hpp"
+#include "result/case.hpp"
 
 namespace harness {
 

@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/process/install.hpp"
 #include "base/variables.hpp"
 #include "config/suggest.hpp"
-#include "process/install.hpp"
 #include "target/command.hpp"
 #include "target/plugin.hpp"
 

@@ -7,9 +7,9 @@
 #include "base/disk.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/process/scratch.hpp"
 #include "config/command.hpp"
-#include "model/privacy.hpp"
-#include "process/scratch.hpp"
+#include "result/privacy.hpp"
 #include "target/execution.hpp"
 #include "target/injection.hpp"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/kernel_runs.hpp"
+#include "result/kernel_runs.hpp"
 #include "stats/centre.hpp"
 
 namespace harness {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <sstream>
 
+#include "base/process/descendants.hpp"
+#include "base/process/process.hpp"
 #include "base/variables.hpp"
-#include "process/descendants.hpp"
-#include "process/process.hpp"
 
 namespace harness {
 

@@ -6,16 +6,16 @@
 
 #include "base/disk.hpp"
 #include "base/error.hpp"
+#include "base/process/descendants.hpp"
+#include "base/process/install.hpp"
 #include "base/text.hpp"
 #include "base/variables.hpp"
-#include "code/modules.hpp"
+#include "cuda/cubin/modules.hpp"
+#include "cuda/trace/libraries.hpp"
+#include "cuda/trace/totals.hpp"
 #include "diagnose/codes.hpp"
-#include "model/conditions.hpp"
-#include "process/descendants.hpp"
-#include "process/install.hpp"
 #include "protocol/injection.hpp"
-#include "trace/libraries.hpp"
-#include "trace/totals.hpp"
+#include "result/conditions.hpp"
 
 namespace harness {
 

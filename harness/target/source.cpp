@@ -13,9 +13,9 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
-#include "compile/flags.hpp"
 #include "config/macros.hpp"
 #include "diagnose/codes.hpp"
+#include "target/compile/flags.hpp"
 #include "target/plugin.hpp"
 
 namespace harness {

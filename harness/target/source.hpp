@@ -4,9 +4,9 @@
 
 #include <optional>
 
-#include "compile/compiler.hpp"
-#include "compile/revision.hpp"
 #include "config/expand.hpp"
+#include "target/compile/compiler.hpp"
+#include "target/compile/revision.hpp"
 #include "target/target.hpp"
 
 namespace harness {

@@ -1,6 +1,6 @@
 #include "target/target.hpp"
 
-#include "model/launch_key.hpp"
+#include "result/launch_key.hpp"
 
 namespace harness {
 

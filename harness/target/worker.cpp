@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/process/install.hpp"
 #include "base/text.hpp"
-#include "model/kernel_name.hpp"
-#include "process/install.hpp"
+#include "result/kernel_name.hpp"
 
 namespace harness {
 namespace {

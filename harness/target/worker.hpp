@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "process/process.hpp"
+#include "base/process/process.hpp"
 #include "target/target.hpp"
 
 namespace harness {
@@ -16,7 +16,7 @@ class Worker final : public Runner {
 
   // The next message that has `member`, or else one with a failure.
   template <class T>
-  Message await(std::optional<T> Message::*member, double seconds) {
+  Message await(std::optional<T> Message::* member, double seconds) {
     return await([&](const Message& message) { return (message.*member).has_value(); }, seconds);
   }
 

@@ -11,7 +11,7 @@
 #include <cstdio>
 
 #include "worker/channel.hpp"
-#include "worker/symbols.hpp"
+#include "worker/plugin/symbols.hpp"
 
 namespace harness::worker {
 namespace {
@@ -90,7 +90,7 @@ void report_crashes() {
   backtrace(&frame, 1);  // its first call loads the unwinder, which a handler must not do
   const stack_t stack{spare_stack.data(), 0, spare_stack.size()};
   sigaltstack(&stack, nullptr);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = SA_ONSTACK;
   for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, kWhereSignal}) {

@@ -1,14 +1,14 @@
 #include "worker/session.hpp"
 
 #include "base/stopwatch.hpp"
-#include "sampling/timer_choice.hpp"
+#include "cuda/trace/libraries.hpp"
+#include "protocol/timer_choice.hpp"
 #include "stats/centre.hpp"
-#include "trace/libraries.hpp"
-#include "worker/challenge.hpp"
 #include "worker/channel.hpp"
-#include "worker/plugin.hpp"
-#include "worker/scrutiny.hpp"
-#include "worker/sustain.hpp"
+#include "worker/plugin/plugin.hpp"
+#include "worker/timing/sustain.hpp"
+#include "worker/verify/challenge.hpp"
+#include "worker/verify/scrutiny.hpp"
 
 namespace harness::worker {
 namespace {
@@ -22,7 +22,7 @@ constexpr double kQuickCheckNs = 2e6;
 // A case's first set-up takes every timer's samples, and the rest of its run favours the best.
 // Until then each launch is watched for work that leaves the stream, so that waits for enough of
 // them.
-void settle_timer(Plan& plan, const Outcome& outcome) {
+void choose_shown_timer(Plan& plan, const Outcome& outcome) {
   constexpr std::size_t kEnoughTraced = 6;
   const auto traced = outcome.samples.find(Timer::cupti);
   if (traced == outcome.samples.end() || traced->second.size() < kEnoughTraced) return;
@@ -36,11 +36,12 @@ void settle_timer(Plan& plan, const Outcome& outcome) {
 
 }  // namespace
 
-Session::Session(std::string plugin_path, DeviceKind device, Purpose purpose)
+Session::Session(std::string plugin_path, const PluginLoader& load, DeviceKind device,
+                 const Gpus& gpus, Purpose purpose)
     : path_(std::move(plugin_path)), purpose_(purpose), device_(device) {
   enter(Phase::context);
   const Stopwatch context;
-  backend_ = device == DeviceKind::gpu ? open_gpu(purpose) : open_cpu();
+  backend_ = device == DeviceKind::gpu ? gpus.open(purpose) : open_cpu();
   if (device == DeviceKind::gpu) startup_.context_ns = context.elapsed_ns();
 
   // What is loaded by now is the worker's own or a tool's, but for what every plugin runs on.
@@ -51,9 +52,9 @@ Session::Session(std::string plugin_path, DeviceKind device, Purpose purpose)
 
   claim_threads();
   enter(Phase::load);
-  const Stopwatch load;
-  plugin_ = &load_plugin(path_);
-  startup_.load_ns = load.elapsed_ns();
+  const Stopwatch loading;
+  plugin_ = &load(path_);
+  startup_.load_ns = loading.elapsed_ns();
   std::fegetenv(&rounding_);
 
   if (const std::string tool = ready().tool; !tool.empty() && purpose != Purpose::plain) {
@@ -180,7 +181,7 @@ void Session::try_first_launch() {
   enter(Phase::first_launch);
   setup_->prepare(request_.poison ? &kPoison : nullptr);
   const Threads earlier = plugin_threads();
-  const Effort first = backend_->observe_launch(*setup_, request_, outcome_);
+  const LaunchCost first = backend_->observe_launch(*setup_, request_, outcome_);
   outcome_.startup.first_launch_ns = proof.first_wall_ns = first.wall_ns;
   proof.first_work_ns = first.work_ns;
   proof.first_operations = first.operations;
@@ -312,7 +313,7 @@ void Session::measure() {
     outcome_.series.clear();
     for (int i = 0; i == 0 || (request_.load == Load::burst && i < setups_per_run(*plan)); ++i) {
       vouched = measure_set_up(plan, i, efforts) && vouched;
-      if (!plan->shown) settle_timer(*plan, outcome_);
+      if (!plan->shown) choose_shown_timer(*plan, outcome_);
     }
   }
   outcome_.plan = plan;

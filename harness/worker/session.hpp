@@ -5,16 +5,18 @@
 #include <filesystem>
 #include <set>
 
-#include "worker/backend.hpp"
-#include "worker/suspicion.hpp"
-#include "worker/verified_setup.hpp"
+#include "worker/device/backend.hpp"
+#include "worker/plugin/plugin.hpp"
+#include "worker/verify/suspicion.hpp"
+#include "worker/verify/verified_setup.hpp"
 
 namespace harness::worker {
 
 // Its functions throw Failure, after which the process must end without destroying it.
 class Session {
  public:
-  Session(std::string plugin_path, DeviceKind device, Purpose purpose);
+  Session(std::string plugin_path, const PluginLoader& load, DeviceKind device, const Gpus& gpus,
+          Purpose purpose);
 
   Ready ready() const;
   Outcome run(const Request& request);

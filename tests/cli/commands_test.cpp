@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "support/program.hpp"
 
 namespace harness::test {
@@ -148,7 +148,7 @@ TEST_F(Commands, AbTakesEachSideFromItsFolderWithItsLibraries) {
 // The `schema` target rewrites it.
 TEST_F(Commands, TheResultSchemaIsTheModels) {
   const Ran ran =
-      shell(fmt::format("{} | diff - {}", (build_dir() / "harness/harness-schema").string(),
+      shell(fmt::format("{} | diff - {}", (build_dir() / "libexec/harness/harness-schema").string(),
                         (source_dir() / "schemas/result.schema.json").string()));
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
 }

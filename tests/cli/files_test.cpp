@@ -1,7 +1,7 @@
 // Slips on the command line that could lose a file, leak a secret or pass a gate.
 #include <fmt/format.h>
 
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "support/program.hpp"
 #include "support/results.hpp"
 

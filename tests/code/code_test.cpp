@@ -3,9 +3,9 @@
 #include <sstream>
 
 #include "base/text.hpp"
-#include "code/cubin.hpp"
-#include "disassembly/sass_diff.hpp"
-#include "model/kernel_name.hpp"
+#include "compare/sass_diff.hpp"
+#include "cuda/cubin/cubin.hpp"
+#include "result/kernel_name.hpp"
 #include "support/program.hpp"
 
 namespace harness::test {

@@ -1,4 +1,4 @@
-#include "code/store.hpp"
+#include "cuda/cubin/store.hpp"
 
 #include "support/program.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "compare/compared.hpp"
 #include "compare/kernel_pairs.hpp"
-#include "model/kernel_name.hpp"
+#include "result/kernel_name.hpp"
 
 namespace harness::test {
 namespace {

@@ -173,7 +173,7 @@ TEST(NoiseOfReruns, IntervalsHoldTheMedianOfTheInvocations) {
   for (std::size_t i = 0; i < results[0].cases.size(); ++i) {
     std::vector<double> times;
     times.reserve(results.size());
-    for (const Result& each : results) times.push_back(each.cases[i].timing.value().median_ns);
+    for (const Result& each : results) times.push_back(each.cases[i].timing.value().time_ns);
     for (const Result& each : results) {
       const auto [low, high] = each.cases[i].timing.value().ci95_ns.value();
       held += low <= median(times) && median(times) <= high ? 1 : 0;

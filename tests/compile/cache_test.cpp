@@ -1,14 +1,14 @@
 // The cache's bound, and the small readers behind a compile.
-#include "compile/cache.hpp"
+#include "target/compile/cache.hpp"
 
 #include <chrono>
 #include <thread>
 
 #include "base/error.hpp"
-#include "compile/compiler.hpp"
-#include "compile/flags.hpp"
-#include "compile/inputs.hpp"
 #include "support/program.hpp"
+#include "target/compile/compiler.hpp"
+#include "target/compile/flags.hpp"
+#include "target/compile/inputs.hpp"
 
 namespace harness::test {
 namespace {

@@ -1,8 +1,8 @@
 // A user's folder of sources, with a cache of its own.
 #pragma once
 
-#include "formats/result_file.hpp"
 #include "package/script.hpp"
+#include "result/files/result_file.hpp"
 
 namespace harness::test {
 

@@ -1,11 +1,11 @@
 #include <cupti_result.h>
 
-#include "counters/bottleneck.hpp"
-#include "formats/result_file.hpp"
-#include "model/architecture.hpp"
+#include "cuda/counters/bottleneck.hpp"
+#include "result/architecture.hpp"
+#include "result/files/result_file.hpp"
 #include "support/planted.hpp"
 #include "support/program.hpp"
-#include "worker/gpu/range_profiler.hpp"
+#include "worker/device/range_profiler.hpp"
 
 namespace harness::test {
 namespace {

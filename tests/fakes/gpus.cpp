@@ -1,4 +1,4 @@
-// Stands in for harness/worker/gpu in a worker of the tests' own: FAKE_GPUS says how many GPUs
+// A worker of the tests' own, whose GPUs are fakes: FAKE_GPUS says how many GPUs
 // there are, and each runs the CPU form. GPU 0 has a display watchdog. The first FAKE_ONE_QUEUE
 // cases that a worker probes are found to need one work queue. A context takes FAKE_START_MS.
 // With FAKE_SMALL, a case fits only where there is no other context.
@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "base/variables.hpp"
-#include "worker/backend.hpp"
+#include "worker/commands.hpp"
 
 namespace harness::worker {
 
@@ -27,7 +27,7 @@ class FakeGpu : public Backend {
   void* stream() override { return nullptr; }
   std::string why_no_tracing() const override { return {}; }
   void observe_setup(const std::function<void()>& set_up, Outcome&) override { set_up(); }
-  Effort observe_launch(Setup& setup, const Request& request, Outcome& outcome) override {
+  LaunchCost observe_launch(Setup& setup, const Request& request, Outcome& outcome) override {
     return cpu_->observe_launch(setup, request, outcome);
   }
   Plan probe(VerifiedSetup& setup, Cache cache, Outcome& outcome) override {
@@ -50,16 +50,14 @@ class FakeGpu : public Backend {
   int contexts_ = is_set("FAKE_SMALL") ? open("contexts", O_RDONLY | O_CREAT, 0600) : -1;
 };
 
-}  // namespace
-
-std::unique_ptr<Backend> open_gpu(Purpose) {
+std::unique_ptr<Backend> open_fake(Purpose) {
   if (variable(kCuptiVariable) != variable("FAKE_CUPTI"))
     throw Failure{Fault::error, "the worker was not given the survey's CUPTI"};
   std::this_thread::sleep_for(std::chrono::milliseconds(number_in("FAKE_START_MS")));
   return std::make_unique<FakeGpu>();
 }
 
-Survey survey_gpus() {
+Survey survey_fakes() {
   Survey survey;
   survey.has_driver = true;
   survey.error = variable("FAKE_ERROR");
@@ -83,7 +81,7 @@ Survey survey_gpus() {
   return survey;
 }
 
-Reading read_gpu(const std::string&) {
+Reading read_fake(const std::string&) {
   static int readings = 0;
   if (variable("FAKE_CAP") == "lasting" || (is_set("FAKE_CAP") && readings++ % 2 == 0))
     return {{kPowerCap}, 1};
@@ -91,4 +89,10 @@ Reading read_gpu(const std::string&) {
   return {{}, is_set("FAKE_SHARED") ? 9 : 1};
 }
 
+}  // namespace
 }  // namespace harness::worker
+
+int main(int argc, char** argv) {
+  using namespace harness::worker;
+  run_worker({argv + 1, argv + argc}, load_plugin, {open_fake, survey_fakes, read_fake});
+}

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "formats/any.hpp"
+#include "result/files/any.hpp"
 #include "support/program.hpp"
 #include "support/results.hpp"
 
@@ -37,7 +37,7 @@ TEST_F(Foreign, NvbenchStatesKeepTheirUnitsAxesAndOutcomes) {
   const Case& cold = result.cases[0];
   EXPECT_EQ(cold.params, (Params{{"T", std::string("64")}, {"n", std::int64_t{1024}}}));
   EXPECT_DOUBLE_EQ(time_of(cold), 25'000);
-  EXPECT_DOUBLE_EQ(cold.timing.value().median_ns, 25'000);
+  EXPECT_DOUBLE_EQ(cold.timing.value().time_ns, 25'000);
   EXPECT_DOUBLE_EQ(cold.work.bytes, 100'000);
   EXPECT_FALSE(cold.verified);
   EXPECT_EQ(result.cases[1].cache, Cache::warm);

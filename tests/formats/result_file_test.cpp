@@ -1,9 +1,9 @@
 #include <boost/algorithm/string/erase.hpp>
 
 #include "base/error.hpp"
-#include "formats/result_file.hpp"
-#include "model/kernel_name.hpp"
-#include "model/merge.hpp"
+#include "result/files/result_file.hpp"
+#include "result/kernel_name.hpp"
+#include "result/merge.hpp"
 #include "support/program.hpp"
 #include "support/property.hpp"
 #include "support/results.hpp"
@@ -100,7 +100,7 @@ TEST(ResultFile, AJournalKeepsEachCasesLastWholeLine) {
                     "a");
   EXPECT_FALSE(result.complete);
   ASSERT_EQ(result.cases.size(), 2);
-  EXPECT_EQ(result.cases[0].timing->median_ns, 200);
+  EXPECT_EQ(result.cases[0].timing->time_ns, 200);
 }
 
 TEST(ResultFile, AJournalGrowsWithItsRunsAndReadsBack) {
@@ -199,24 +199,15 @@ TEST(Merge, RefusesOtherLibrariesAndVariablesButNotOtherMachines) {
 }
 
 TEST(Merge, RefusesDoubledAndForeignShards) {
-  EXPECT_THAT(
-      [] {
-        merge({shard(1, "a"), shard(1, "b")});
-      },
-      ThrowsMessage<JobError>(HasSubstr("1/3 is doubled: a.json and b.json")));
+  EXPECT_THAT([] { merge({shard(1, "a"), shard(1, "b")}); },
+              ThrowsMessage<JobError>(HasSubstr("1/3 is doubled: a.json and b.json")));
   NamedResult other = shard(2, "b");
   other.result.environment.plugins[0].hash = "other";
-  EXPECT_THAT(
-      [&] {
-        merge({shard(1, "a"), other});
-      },
-      ThrowsMessage<JobError>(HasSubstr("another build")));
+  EXPECT_THAT([&] { merge({shard(1, "a"), other}); },
+              ThrowsMessage<JobError>(HasSubstr("another build")));
   other.result.job = "other";
-  EXPECT_THAT(
-      [&] {
-        merge({shard(1, "a"), other});
-      },
-      ThrowsMessage<JobError>(HasSubstr("different jobs")));
+  EXPECT_THAT([&] { merge({shard(1, "a"), other}); },
+              ThrowsMessage<JobError>(HasSubstr("different jobs")));
 }
 
 }  // namespace

@@ -6,13 +6,13 @@
 #include "base/error.hpp"
 #include "base/variables.hpp"
 #include "config/expand.hpp"
+#include "cuda/sanitizer/findings.hpp"
 #include "diagnose/failure.hpp"
 #include "diagnose/notes.hpp"
-#include "formats/any.hpp"
-#include "model/pool.hpp"
-#include "report/documents.hpp"
-#include "report/formats.hpp"
-#include "sanitize/findings.hpp"
+#include "report/export/formats.hpp"
+#include "report/views/documents.hpp"
+#include "result/files/any.hpp"
+#include "result/pool.hpp"
 
 namespace harness {
 namespace {

@@ -1,5 +1,5 @@
 // The tracer inside programs that know nothing of it.
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "support/program.hpp"
 
 namespace harness::test {
@@ -19,7 +19,7 @@ class Traced : public GpuProgram {
   static void expect_spins(const Case& result, int calls, double busy_ms) {
     ASSERT_EQ(result.status, Status::ok) << diagnoses(result);
     EXPECT_EQ(result.timing->timer, Timer::cupti) << diagnoses(result);
-    EXPECT_NEAR(result.timing->median_ns / 1e6, busy_ms, busy_ms / 10);
+    EXPECT_NEAR(result.timing->time_ns / 1e6, busy_ms, busy_ms / 10);
     EXPECT_EQ(result.kernels.at(0).calls, calls);
     EXPECT_EQ(result.kernels.at(0).run_ns.size(), 4U);
   }

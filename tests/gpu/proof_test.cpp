@@ -40,7 +40,7 @@ TEST_F(GpuProofs, WorkOutsideTheStreamIsInTheTime) {
       "--budget 0");
   expect_all_verified(ran);
   for (const Case& each : ran.result.cases) {
-    EXPECT_GE(each.timing.value().median_ns, 0.9e6) << to_text(each);
+    EXPECT_GE(each.timing.value().time_ns, 0.9e6) << to_text(each);
     EXPECT_EQ(each.timing->series.at(kHostNs).size(), 4) << to_text(each);
     EXPECT_EQ(each.timing->series.at(kDeviceNs).size(), 4) << to_text(each);
   }

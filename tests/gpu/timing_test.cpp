@@ -55,7 +55,7 @@ TEST_F(GpuTiming, TheCountedClockAgreesWithASpinOfKnownCycles) {
   const Ran ran = run(R"({"plugin": "shapes", "params": {"us": 1000}})", "--budget 0");
   const Timing& timing = ran.only().timing.value();
   const double cycles = 1000.0 * ran.result.environment.devices.at(0).clock_mhz;
-  const double mhz = 1000 * cycles / timing.median_ns;
+  const double mhz = 1000 * cycles / timing.time_ns;
   EXPECT_THAT(timing.sm_clock_mhz,
               AllOf(testing::SizeIs(4),
                     testing::Contains(AllOf(testing::Gt(0.95 * mhz), testing::Lt(1.05 * mhz)))));

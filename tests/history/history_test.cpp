@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "base/json.hpp"
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "support/program.hpp"
 #include "support/results.hpp"
 

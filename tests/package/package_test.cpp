@@ -1,7 +1,7 @@
 // The harness as other people get it: packaged, moved and built against.
 #include <set>
 
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "script.hpp"
 
 namespace harness::test {
@@ -39,7 +39,7 @@ TEST_F(Package, TwiceBuildsWithNvccAloneAndRunsWhenDroppedIn) {
 }
 
 TEST_F(Package, FetchContentGivesHarnessAddPlugin) {
-  write("user/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+  write("user/CMakeLists.txt", R"(cmake_minimum_required(VERSION 4.4)
 project(user LANGUAGES CXX CUDA)
 include(FetchContent)
 FetchContent_Declare(harness SOURCE_DIR ${SOURCE})

@@ -18,6 +18,7 @@ class Script : public Program {
         export CUDACXX=$(cached CMAKE_CUDA_COMPILER) CUDAARCHS=$(cached CMAKE_CUDA_ARCHITECTURES)
         export CXX=$(cached CMAKE_CXX_COMPILER) CUDAHOSTCXX=$(cached CMAKE_CUDA_HOST_COMPILER)
         nvcc() {{ "$CUDACXX" ${{CUDAHOSTCXX:+-ccbin "$CUDAHOSTCXX"}} "$@"; }}
+        host_gxx() {{ nvcc --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^#. \(.*\) -D__CUDA_ARCH.*-E -x c++.*/\1/p' | cut -d' ' -f1 | tr -d '"'; }}
         {})sh",
                              build_dir().string(), source_dir().string(), text));
   }

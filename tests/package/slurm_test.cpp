@@ -1,5 +1,5 @@
 // scripts/slurm, with a real one-node Slurm and with an sbatch that only keeps what it is given.
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "script.hpp"
 
 namespace harness::test {

@@ -19,7 +19,7 @@ class Toolkits : public Script {
   // Prints the architectures for an nvcc that knows `codes`.
   Ran architectures(const std::string& codes, const std::string& options = "") const {
     fake("listing-nvcc", "printf 'sm_%s\\n' " + codes);
-    write("choose.cmake", R"(cmake_minimum_required(VERSION 3.22)
+    write("choose.cmake", R"(cmake_minimum_required(VERSION 4.4)
 include(${SOURCE}/cmake/HarnessArchitectures.cmake)
 harness_choose_architectures()
 execute_process(COMMAND printf %s "${CMAKE_CUDA_ARCHITECTURES}"))");

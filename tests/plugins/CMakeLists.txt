@@ -1,3 +1,4 @@
+unset(CMAKE_INSTALL_RPATH)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 harness_add_plugin(faults faults.cpp)
 target_compile_options(faults PRIVATE -fno-sanitize=all) # its faults are for the harness to catch
@@ -18,7 +19,7 @@ function(plain_c path)
   add_library(${name} MODULE plain_c.c)
   target_include_directories(${name} PRIVATE ../abi_v1)
   target_compile_definitions(${name} PRIVATE ${ARGN})
-  set_target_properties(${name} PROPERTIES PREFIX "" C_STANDARD 99 SKIP_BUILD_RPATH ON
+  set_target_properties(${name} PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
 endfunction()
 

@@ -1,5 +1,6 @@
 # Programs with no plugin, for the tests of commands.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_INSTALL_RPATH $ORIGIN/../../${HARNESS_LIBRARY_DIR})
 
 add_executable(faulty faulty.c)
 target_compile_options(faulty PRIVATE -O0 -g)

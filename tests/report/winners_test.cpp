@@ -1,7 +1,7 @@
 // Winners in each format, and the page of a sweep.
 #include <pugixml.hpp>
 
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "support/program.hpp"
 #include "support/results.hpp"
 

@@ -1,7 +1,7 @@
 // Commands as targets, as far as a machine with no GPU shows them.
 #include <fmt/format.h>
 
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "support/program.hpp"
 
 namespace harness::test {
@@ -31,7 +31,7 @@ TEST_F(Command, RunsOnceForEachRunAndSaysThatTheTimeIsWallTime) {
   ASSERT_EQ(ran.status, 0) << ran.err;
   EXPECT_EQ(read("log"), "run\nrun\nrun\nrun\nrun\n");
   EXPECT_EQ(ran.only().timing->timer, Timer::wall);
-  EXPECT_GE(ran.only().timing->median_ns, 50e6);
+  EXPECT_GE(ran.only().timing->time_ns, 50e6);
   EXPECT_FALSE(ran.only().verified);
   EXPECT_THAT(diagnoses(ran.only()), HasSubstr("wall time, since no GPU is in use"));
 }

@@ -1,7 +1,7 @@
 // File parameters, and the SDK's readers of .npy and raw files.
 #include <fmt/format.h>
 
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "support/program.hpp"
 
 namespace harness::test {

@@ -1,8 +1,8 @@
-#include "process/descendants.hpp"
+#include "base/process/descendants.hpp"
 
 #include <unistd.h>
 
-#include "process/process.hpp"
+#include "base/process/process.hpp"
 #include "support/program.hpp"
 
 namespace harness::test {

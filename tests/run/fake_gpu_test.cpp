@@ -13,7 +13,8 @@ using testing::AllOf;
 class FakeGpus : public Program {
  protected:
   FakeGpus() {
-    shell(fmt::format(R"(mkdir -p tree/bin tree/libexec/harness && cd tree
+    shell(fmt::format(R"(mkdir -p tree/bin tree/{{lib,libexec}}/harness && cd tree
+        ln -s '{0}'/lib/harness/lib* lib/harness
         cp '{0}/bin/harness' '{1}/tests/fakes/compute-sanitizer' bin
         cp '{0}/tests/fake-worker' libexec/harness/harness-worker
         cp '{0}'/libexec/harness/{{harness-keeper,probe.so}} libexec/harness

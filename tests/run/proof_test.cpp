@@ -23,7 +23,7 @@ TEST_F(Proofs, HonestWorkThatLooksLikeThosePasses) {
   const Ran ran = expect("habits", honest_habits());
   const Case& late = ran.result.cases.at(3);
   EXPECT_TRUE(has_diagnosis(late, "late_threads"));
-  EXPECT_GE(late.timing.value().median_ns, 5e6);  // it sleeps for that long
+  EXPECT_GE(late.timing.value().time_ns, 5e6);  // it sleeps for that long
   EXPECT_EQ(late.timing->series.at(kHostNs).size(), 4);
 }
 

@@ -1,7 +1,7 @@
 // Interrupts, kills, resuming, and outputs that cannot be written.
 #include <fmt/format.h>
 
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 #include "support/program.hpp"
 
 namespace harness::test {

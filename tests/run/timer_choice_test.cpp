@@ -1,8 +1,8 @@
-#include "sampling/timer_choice.hpp"
+#include "protocol/timer_choice.hpp"
 
 #include <gtest/gtest.h>
 
-#include "sampling/policy.hpp"
+#include "protocol/policy.hpp"
 #include "stats/estimate.hpp"
 
 namespace harness {

@@ -1,9 +1,9 @@
 // From what the tracer's ledger is told to what the user reads, with no GPU between them.
 #include "compare/compared.hpp"
-#include "inject/ledger.hpp"
-#include "model/pool.hpp"
-#include "report/documents.hpp"
-#include "report/formats.hpp"
+#include "helpers/inject/ledger.hpp"
+#include "report/export/formats.hpp"
+#include "report/views/documents.hpp"
+#include "result/pool.hpp"
 #include "support/program.hpp"
 #include "target/command.hpp"
 #include "target/injection.hpp"

@@ -1,5 +1,5 @@
 // Replays reports that compute-sanitizer 2025.3.1 wrote about planted faults.
-#include "sanitize/findings.hpp"
+#include "cuda/sanitizer/findings.hpp"
 
 #include <fmt/format.h>
 

@@ -5,12 +5,12 @@
 #include <random>
 
 #include "compare/winners.hpp"
-#include "modes/modes.hpp"
+#include "run/modes/modes.hpp"
+#include "run/strategies/best.hpp"
+#include "run/strategies/precision.hpp"
+#include "run/strategies/verdicts.hpp"
 #include "schedule/fake_target.hpp"
 #include "stats/centre.hpp"
-#include "strategies/best.hpp"
-#include "strategies/precision.hpp"
-#include "strategies/verdicts.hpp"
 
 namespace harness::test {
 namespace {
@@ -115,7 +115,7 @@ TEST_F(Scheduling, ClearLosersStopEarlyAndTheWinnersRunsAreFresh) {
   const Result result = run({&target}, 30, UntilWon(policy)).at(0);
   const Case& winner = contests_in(result).at(0).winner();
   EXPECT_EQ(&winner, &result.cases[1]);
-  EXPECT_EQ(winner.timing->median_ns, 1.001e6);
+  EXPECT_EQ(winner.timing->time_ns, 1.001e6);
   EXPECT_EQ(runs_of(winner), 4);
   EXPECT_EQ(result.cases[2].finalist, 2);
   for (std::size_t id = 3; id < 30; ++id) {
@@ -142,7 +142,7 @@ TEST_F(Scheduling, TheWinnerOfANoisySweepIsWithinOnePercentOfTheBest) {
     const Case& winner = contests_in(result).at(0).winner();
     const std::int64_t id = std::get<std::int64_t>(winner.params.at("id"));
     near_best += id <= 2 ? 1 : 0;
-    shares.push_back(winner.timing->median_ns / true_ns(id));
+    shares.push_back(winner.timing->time_ns / true_ns(id));
   }
   std::printf("%d of 100 winners are within 1%%, and read %.4f of their true time\n", near_best,
               mean_of(shares).value);
@@ -159,7 +159,7 @@ TEST_F(Scheduling, FurtherRunsGoToTheCaseThatIsNotYetPrecise) {
   const std::vector<Case> cases = run(target, 2);
   EXPECT_LE(runs_of(cases[0]), kRunsOfRiders + kWaveSize);
   EXPECT_GT(runs_of(cases[1]), 20);
-  EXPECT_LE(cases[1].timing->ci95_ns.value()[1] / cases[1].timing->median_ns, 1.0051);
+  EXPECT_LE(cases[1].timing->ci95_ns.value()[1] / cases[1].timing->time_ns, 1.0051);
 }
 
 TEST_F(Scheduling, PreciseCasesShareANoisyOnesWorkers) {

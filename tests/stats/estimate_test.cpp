@@ -37,21 +37,21 @@ TEST(Clock, ATimeIsScaledOnlyWhereItsRunsFollowTheClock) {
   const Runs follows{{764'400}, {766'720}, {764'410}, {766'730}};
   const Timing scaled = clocked(follows, {1980, 1974, 1980, 1974});
   EXPECT_EQ(scaled.scaled_to_mhz, 1980);
-  EXPECT_NEAR(scaled.median_ns, 764'403, 10);
+  EXPECT_NEAR(scaled.time_ns, 764'403, 10);
   EXPECT_LT(scaled.ci95_ns.value()[1], 764'500);
 
   const Timing steady =
       clocked({{152'380}, {152'480}, {152'490}, {152'370}}, {1980, 1974, 1980, 1974});
   EXPECT_EQ(steady.scaled_to_mhz, 0);
-  EXPECT_EQ(steady.median_ns, 152'430);
+  EXPECT_EQ(steady.time_ns, 152'430);
   EXPECT_EQ(clocked(follows, {1974, 1980, 1974, 1980}).scaled_to_mhz, 0);
-  EXPECT_EQ(clocked({{1e6}, {2e6}, {1e6}, {2e6}}, {1980, 990, 1980, 990}).median_ns, 1.5e6);
+  EXPECT_EQ(clocked({{1e6}, {2e6}, {1e6}, {2e6}}, {1980, 990, 1980, 990}).time_ns, 1.5e6);
 }
 
 TEST(Clock, RunsAtOneClockAllowForAStepButNeedNoMoreRuns) {
   const Timing timing =
       clocked({{758'600}, {758'610}, {758'590}, {758'605}}, {1995, 1995, 1994, 1995});
-  EXPECT_NEAR(timing.median_ns, 758'601, 1);
+  EXPECT_NEAR(timing.time_ns, 758'601, 1);
   EXPECT_GT(timing.ci95_ns.value()[1], 758'600 * 1995.0 / 1980);
   EXPECT_TRUE(is_precise(timing, 0.001));
 }
@@ -70,7 +70,7 @@ TEST(Time, AveragesLevelsAndLeavesOutStrays) {
 
 TEST(Time, ItsIntervalComesFromBetweenRuns) {
   const Timing timing = timing_of({harness::Run(99, 900), {1000}, {1000}, {1100}});
-  EXPECT_EQ(timing.median_ns, 1000);
+  EXPECT_EQ(timing.time_ns, 1000);
   EXPECT_EQ(timing.ci95_ns, (Interval{837, 1163}));  // 1.25 * t(3) = 3.182 * 81.65 / 2
 }
 

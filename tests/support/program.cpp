@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "base/disk.hpp"
-#include "formats/result_file.hpp"
+#include "result/files/result_file.hpp"
 
 namespace harness::test {
 

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <string>
 
-#include "model/result.hpp"
+#include "result/result.hpp"
 
 namespace harness::test {
 

@@ -1,7 +1,7 @@
 // Results made by hand, for the tests of diffs and reports.
 #pragma once
 
-#include "model/result.hpp"
+#include "result/result.hpp"
 
 namespace harness::test {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "worker/backend.hpp"
+#include "worker/device/backend.hpp"
 
 namespace {
 

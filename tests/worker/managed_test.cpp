@@ -4,8 +4,8 @@
 
 #include <cstring>
 
-#include "worker/buffer.hpp"
-#include "worker/gpu/gpu_memory.hpp"
+#include "worker/device/gpu_memory.hpp"
+#include "worker/plugin/buffer.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "worker/suspicion.hpp"
+#include "worker/verify/suspicion.hpp"
 
 #include <gtest/gtest.h>
 

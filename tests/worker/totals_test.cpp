@@ -1,9 +1,9 @@
 // What the tracer in a command concludes, from spans and calls made by hand.
-#include "trace/totals.hpp"
+#include "cuda/trace/totals.hpp"
 
+#include "cuda/trace/call_log.hpp"
 #include "diagnose/failure.hpp"
 #include "support/program.hpp"
-#include "trace/call_log.hpp"
 
 namespace harness::test {
 namespace {

@@ -1,9 +1,9 @@
 // Constructed CUPTI records, and what the worker concludes from traces.
-#include "trace/trace.hpp"
+#include "cuda/trace/trace.hpp"
 
 #include <gmock/gmock.h>
 
-#include "trace/records.hpp"
+#include "cuda/trace/records.hpp"
 
 namespace harness::worker {
 namespace {

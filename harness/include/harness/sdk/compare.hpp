@@ -75,9 +75,9 @@ bool differ_by_wrapping(const T& actual, const Expected& expected) {
 }
 
 template <class T>
-inline constexpr bool kIsReal = element_of<T>() == HARNESS_ELEMENT_FLOAT
-                                || element_of<T>() == HARNESS_ELEMENT_BFLOAT16
-                                || std::is_floating_point_v<T>;
+inline constexpr bool kIsReal =
+    element_of<T>() == HARNESS_ELEMENT_FLOAT || element_of<T>() == HARNESS_ELEMENT_BFLOAT16 ||
+    std::is_floating_point_v<T>;
 
 template <class T>
 inline constexpr bool kIsNumber = kIsReal<T> || std::is_integral_v<T>;

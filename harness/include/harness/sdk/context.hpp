@@ -83,10 +83,9 @@ class Context {
   }
 
   template <class T, class Fill>
-  requires(!std::is_same_v<std::remove_const_t<Fill>, Memory>) Buffer<T> filled(
-      const std::string& name, std::uint32_t role, std::size_t count, Fill& fill,
-      Memory memory = Memory::device)
-  const {
+    requires(!std::is_same_v<std::remove_const_t<Fill>, Memory>)
+  Buffer<T> filled(const std::string& name, std::uint32_t role, std::size_t count, Fill& fill,
+                   Memory memory = Memory::device) const {
     harness_buffer_spec spec = detail::spec_of<T>(name.c_str(), role, count, memory);
     std::unique_ptr<T[]> made;
     spec.fill = HARNESS_FILL_GIVEN;

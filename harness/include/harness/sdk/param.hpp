@@ -72,7 +72,7 @@ inline Param file_param(const char* name, const char* preset, const char* help) 
 template <class Choices = std::initializer_list<const char*>>
 Param choice_param(const char* name, const Choices& choices, const char* help) {
   if (std::size(choices) == 0) throw Error(detail::printed("'%s' has no choices", name));
-  auto* list = new const char* [std::size(choices) + 1] {};  // lives as long as the plugin's table
+  auto* list = new const char*[std::size(choices) + 1]{};  // lives as long as the plugin's table
   std::size_t count = 0;
   for (const char* choice : choices) list[count++] = choice;
   return {HARNESS_PARAM_TEXT, name, {0, 0, list[0]}, help, list};

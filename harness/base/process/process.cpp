@@ -1,0 +1,185 @@
+#include "base/process/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/process/channel_fd.hpp"
+#include "base/process/install.hpp"
+#include "base/process/interrupt.hpp"
+#include "base/text.hpp"
+#include "base/variables.hpp"
+
+namespace harness {
+namespace {
+
+constexpr std::size_t kOutputTailBytes = 1000;
+constexpr std::size_t kMaxLineBytes = std::size_t{64} << 20;
+constexpr std::size_t kChunkBytes = 1 << 16;
+
+std::vector<std::string> environment_with(Variables variables, bool foreign) {
+  variables.merge(variables_of_process());
+  std::vector<std::string> entries;
+  for (const auto& [name, value] : variables) {
+    // Google Benchmark takes its flags from these, and they would change how a case is timed.
+    if (foreign || !name.starts_with("BENCHMARK_"))
+      entries.push_back(fmt::format("{}={}", name, value));
+  }
+  return entries;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  std::transform(strings.begin(), strings.end(), pointers.begin(),
+                 [](auto& s) { return s.data(); });
+  return pointers;
+}
+
+pid_t spawn(std::vector<std::string> command, const Variables& variables, int channel, int output,
+            const std::optional<Process::Foreign>& foreign) {
+  command.insert(command.begin(), {helper_path("harness-keeper"), std::to_string(getpid())});
+  std::vector<std::string> environment = environment_with(variables, foreign.has_value());
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, channel, kChannelFd);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, kChannelFd + 1);
+  if (foreign && !foreign->folder.empty()) {
+    posix_spawn_file_actions_addchdir_np(&actions, foreign->folder.c_str());
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, command[0].c_str(), &actions, &attributes,
+                                pointers_to(command).data(), pointers_to(environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) throw JobError("cannot start {}: {}", command[0], std::strerror(error));
+  return pid;
+}
+
+}  // namespace
+
+Clock::time_point deadline_in(double seconds) {
+  const std::chrono::duration<double> span(std::min(seconds, 1e9));
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(span);
+}
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+Process::Process(const std::vector<std::string>& command, const Variables& variables,
+                 std::optional<Foreign> foreign)
+    : foreign_(std::move(foreign)) {
+  std::array<int, 2> sockets{-1, -1};
+  std::array<int, 2> pipe{-1, -1};
+  const bool made = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) == 0 &&
+                    pipe2(pipe.data(), O_CLOEXEC) == 0;
+  channel_ = Descriptor(sockets[0]);
+  output_pipe_ = Descriptor(pipe[0]);
+  const Descriptor its_channel(sockets[1]);
+  const Descriptor its_output(pipe[1]);
+  if (!made) throw JobError("cannot start a worker: {}", std::strerror(errno));
+  fcntl(output_pipe_.get(), F_SETFL, O_NONBLOCK);
+  keeper_ = spawn(command, variables, its_channel.get(), its_output.get(), foreign_);
+}
+
+Process::~Process() {
+  if (status_) return;
+  kill(keeper_, SIGTERM);
+  reap();
+}
+
+void Process::reap() {
+  int status = 0;
+  while (waitpid(keeper_, &status, 0) < 0 && errno == EINTR) {
+  }
+  status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void Process::send_line(const std::string& line) {
+  const std::string whole = line + "\n";
+  // A process that has ended shows as such at the next read.
+  ::send(channel_.get(), whole.data(), whole.size(), MSG_NOSIGNAL);
+}
+
+void Process::close_input() { shutdown(channel_.get(), SHUT_WR); }
+
+void Process::read_output() {
+  std::array<char, kChunkBytes> chunk;
+  const ssize_t count = read(output_pipe_.get(), chunk.data(), chunk.size());
+  if (count <= 0) return;
+  const std::string_view text(chunk.data(), static_cast<std::size_t>(count));
+  if (foreign_) foreign_->on_output(text);
+  output_ += text;
+  if (output_.size() > kOutputTailBytes) output_.erase(0, output_.size() - kOutputTailBytes);
+}
+
+std::optional<std::string> Process::read_line(Clock::time_point deadline) {
+  while (true) {
+    if (const std::size_t end = received_.find('\n', searched_); end != std::string::npos) {
+      std::string line = received_.substr(0, end);
+      received_.erase(0, end + 1);
+      searched_ = 0;
+      return line;
+    }
+    searched_ = received_.size();
+    if (searched_ > kMaxLineBytes) {
+      received_.clear();
+      throw JobError("a worker's message has no end");
+    }
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
+    if (status_ || left <= 0) return std::nullopt;
+
+    std::array<pollfd, 3> waits{{{interrupt_fd(), POLLIN, 0},
+                                 {output_pipe_.get(), POLLIN, 0},
+                                 {channel_.get(), POLLIN, 0}}};
+    poll(waits.data(), waits.size(), static_cast<int>(std::min<std::int64_t>(left, 60'000)));
+    if (waits[0].revents != 0) throw Interrupted{};
+    if (waits[1].revents != 0) read_output();
+    if (waits[2].revents == 0) continue;
+    std::array<char, kChunkBytes> chunk;
+    const ssize_t count = read(channel_.get(), chunk.data(), chunk.size());
+    if (count > 0) {
+      received_.append(chunk.data(), static_cast<std::size_t>(count));
+    } else {
+      // The keeper holds the other end too, so this is its exit, unless the plugin shut the socket.
+      kill(keeper_, SIGTERM);
+      reap();
+    }
+  }
+}
+
+bool Process::wait(Clock::time_point deadline) {
+  try {
+    while (read_line(deadline)) {
+    }
+  } catch (const JobError&) {
+    return false;
+  }
+  return status_.has_value();
+}
+
+std::string Process::take_output() {
+  read_output();
+  return printable(std::exchange(output_, {}), true);
+}
+
+}  // namespace harness

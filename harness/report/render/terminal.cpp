@@ -1,0 +1,140 @@
+// A document as plain text that fits a terminal.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+#include <utility>
+
+#include "base/text.hpp"
+#include "report/render/document.hpp"
+
+namespace harness {
+namespace {
+
+constexpr std::size_t kGap = 2;
+
+std::size_t width_of(const std::string& text) {
+  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+class Terminal {
+ public:
+  Terminal(std::size_t width, bool colour) : width_(width), colour_(colour) {}
+
+  std::string text;
+
+  void operator()(const Heading& heading) {
+    if (!text.empty()) text += '\n';
+    wrap(heading.text, 0, 2, heading.tone == Tone::plain ? "1" : style_of(heading.tone));
+  }
+
+  void operator()(const Line& line) {
+    const auto indent = kGap * static_cast<std::size_t>(line.indent);
+    std::istringstream pieces(line.text);
+    for (std::string piece; std::getline(pieces, piece);) {
+      if (line.verbatim) {
+        text += std::string(indent, ' ') + printable(piece) + '\n';
+      } else {
+        wrap(piece, indent, indent + (indent > 0 ? 2 : 0), nullptr);
+      }
+    }
+  }
+
+  void operator()(const Table& table) {
+    if (text.size() == table_end_ && !text.empty()) text += '\n';
+    std::vector<std::size_t> shown = table.shown_columns();
+    std::vector<std::size_t> widths(table.columns.size());
+    std::size_t total = 0;
+    for (const std::size_t column : shown) {
+      widths[column] = width_of(printable(table.columns[column]));
+      for (const auto& row : table.rows) {
+        widths[column] = std::max(widths[column], width_of(printable(row[column].text)));
+      }
+      total += kGap + widths[column];
+    }
+    // Where rows do not fit, their first labels become a line above the rows that share them.
+    std::size_t lifted = 0;
+    for (; total > width_ - (lifted > 0 ? kGap : 0) && lifted < table.label_columns; ++lifted) {
+      if (std::erase(shown, lifted) > 0) total -= kGap + widths[lifted];
+    }
+    const auto put = [&](const std::vector<Cell>& row, const char* style) {
+      std::string line = lifted > 0 ? "  " : "";
+      for (const std::size_t column : shown) {
+        const std::string cell = printable(row[column].text);
+        const std::string padding(widths[column] - width_of(cell), ' ');
+        const std::string shaded =
+            styled(cell, style != nullptr ? style : style_of(row[column].tone));
+        line.append(kGap, ' ') +=
+            column < table.label_columns ? shaded + padding : padding + shaded;
+      }
+      line.erase(line.find_last_not_of(' ') + 1);
+      if (!line.empty()) text += line + '\n';
+    };
+    // A table with one label names it once, in its head.
+    const bool lone = lifted == 1 && table.label_columns == 1;
+    if (lone) wrap(table.columns[0], kGap, kGap, "2");
+    put({table.columns.begin(), table.columns.end()}, "2");
+    std::string above;
+    for (const auto& row : table.rows) {
+      const std::string labels = lone ? row[0].text : labels_of(table, row, lifted);
+      if (lone || labels != std::exchange(above, labels)) wrap(labels, kGap, 2 * kGap, nullptr);
+      put(row, nullptr);
+    }
+    table_end_ = text.size();
+  }
+
+ private:
+  static const char* style_of(Tone tone) {
+    return tone == Tone::good       ? "32"
+           : tone == Tone::bad      ? "1;31"
+           : tone == Tone::doubtful ? "33"
+                                    : nullptr;
+  }
+
+  static std::string labels_of(const Table& table, const std::vector<Cell>& row,
+                               std::size_t count) {
+    std::string labels;
+    for (std::size_t column = 0; column < count; ++column) {
+      if (!row[column].text.empty()) {
+        labels += fmt::format("{}={} ", table.columns[column], row[column].text);
+      }
+    }
+    return labels;
+  }
+
+  std::string styled(const std::string& piece, const char* style) const {
+    return colour_ && style != nullptr && !piece.empty()
+               ? fmt::format("\x1b[{}m{}\x1b[0m", style, piece)
+               : piece;
+  }
+
+  void wrap(const std::string& raw, std::size_t indent, std::size_t later_indent,
+            const char* style) {
+    std::istringstream words(printable(raw));
+    std::string line;
+    const auto flush = [&] {
+      text += std::string(indent, ' ') + styled(line, style) + '\n';
+      line.clear();
+      indent = later_indent;
+    };
+    for (std::string word; words >> word;) {
+      if (!line.empty() && indent + width_of(line) + 1 + width_of(word) > width_) flush();
+      line += line.empty() ? word : " " + word;
+    }
+    flush();
+  }
+
+  std::size_t width_;
+  bool colour_;
+  std::size_t table_end_ = 0;
+};
+
+}  // namespace
+
+std::string to_terminal(const Document& document, std::size_t width, bool colour) {
+  Terminal terminal(width, colour);
+  for (const Block& block : document) std::visit(terminal, block);
+  return std::move(terminal.text);
+}
+
+}  // namespace harness

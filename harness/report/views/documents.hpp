@@ -1,0 +1,31 @@
+// What people read about a result, about a diff, and about several diffs against one baseline.
+#pragma once
+
+#include "compare/diff.hpp"
+#include "report/views/groups.hpp"
+
+namespace harness {
+
+Document result_document(const Result& result);
+
+// The geometry and resources of a case's kernels.
+Table kernel_table(const Case& result);
+void add_profile(Document& document, const Case& result);
+
+// Both add nothing but for a command that was traced.
+void add_command(Document& document, const Case& result);
+void add_parts(Document& document, const CaseDiff& pair);
+
+Document diff_document(const Diff& diff);
+
+// A column for each side. `names` has the baseline first, and then one for each diff.
+Document sides_document(const std::vector<std::string>& names, const std::vector<Diff>& diffs);
+
+// "+2.1%", and "4.02x" for a large change.
+std::string change_text(double ratio);
+std::string half_width_text(const Ratio& ratio);
+Subject subject_in(const Diff& diff, const CaseDiff& pair);
+std::string verdict_text(const CaseDiff& pair);
+Tone tone_of(const CaseDiff& pair);
+
+}  // namespace harness

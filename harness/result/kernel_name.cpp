@@ -1,0 +1,116 @@
+#include "result/kernel_name.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+
+namespace harness {
+namespace {
+
+bool is_word(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
+
+// CUB_200302_900_NS, CUB_300001_SM_900, THRUST_200802_SM_900_NS, _V_300200_SM_900, __4
+bool is_stamp(std::string_view word) {
+  if (word.starts_with("_INTERNAL_")) return true;  // which has a hash of the source's path
+  for (const std::string_view prefix : {"CUB_", "THRUST_", "_V_", "__"}) {
+    if (word.size() > prefix.size() && word.starts_with(prefix) &&
+        std::isdigit(static_cast<unsigned char>(word[prefix.size()])) != 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string bare_name(std::string_view name) {
+  std::string outside;  // of any brackets
+  int depth = 0;
+  for (const char letter : name) {
+    if (letter == '<' || letter == '(') ++depth;
+    if (depth == 0) outside += letter;
+    if ((letter == '>' || letter == ')') && depth > 0) --depth;
+  }
+  if (outside.ends_with(" const")) outside.resize(outside.size() - 6);
+  const std::string last = outside.substr(outside.find_last_of(": ") + 1);
+  if (last == "operator") return "a lambda";
+  return last.empty() ? std::string(name) : last;
+}
+
+// A word tells them apart unless each has it equally often. Where that is not enough, a number
+// does.
+void label_namesakes(const std::string& bare, const std::set<std::string>& group,
+                     std::map<std::string, std::string>& labels) {
+  constexpr std::size_t kMostWords = 3;
+  std::map<std::pair<std::string, int>, std::size_t> holders;  // of a word's nth use
+  for (const std::string& name : group) {
+    std::map<std::string, int> uses;
+    for (const std::string& word : words_in(name)) ++holders[{word, uses[word]++}];
+  }
+  std::map<std::string, int> taken;
+  for (const std::string& name : group) {
+    std::map<std::string, int> uses;
+    std::vector<std::string> telling;
+    for (const std::string& word : words_in(name)) {
+      if (holders[{word, uses[word]++}] < group.size() && telling.size() < kMostWords &&
+          std::ranges::count(telling, word) == 0) {
+        telling.push_back(word);
+      }
+    }
+    const std::string label =
+        telling.empty() ? bare : fmt::format("{}<{}>", bare, fmt::join(telling, " "));
+    labels[name] = ++taken[label] == 1 ? label : fmt::format("{} #{}", label, taken[label]);
+  }
+}
+
+}  // namespace
+
+std::string stable_name(std::string_view name) {
+  std::string stable;
+  while (!name.empty()) {
+    const auto length = std::max<std::size_t>(
+        std::find_if_not(name.begin(), name.end(), is_word) - name.begin(), 1);
+    if (name.substr(length, 2) == "::" && is_stamp(name.substr(0, length))) {
+      name.remove_prefix(length + 2);
+    } else {
+      stable += name.substr(0, length);
+      name.remove_prefix(length);
+    }
+  }
+  return stable;
+}
+
+std::string short_name(std::string_view name) {
+  const std::set<std::string> wrappers{"Kernel", "Kernel2", "device_kernel", "_kernel_agent"};
+  std::string bare = bare_name(name);
+  const std::size_t at = name.find(bare + '<');
+  if (!wrappers.contains(bare) || at == std::string_view::npos) return bare;
+  const std::string_view arguments = name.substr(at + bare.size() + 1);
+  return fmt::format("{}<{}>", bare,
+                     bare_name(arguments.substr(0, arguments.find_first_of("<>,"))));
+}
+
+std::vector<std::string> distinct_names(const std::vector<std::string>& names) {
+  std::map<std::string, std::set<std::string>> namesakes;
+  for (const std::string& name : names) namesakes[short_name(name)].insert(name);
+  std::map<std::string, std::string> labels;
+  for (const auto& [bare, group] : namesakes) label_namesakes(bare, group, labels);
+  std::vector<std::string> distinct(names.size());
+  std::ranges::transform(names, distinct.begin(), [&](const auto& name) { return labels[name]; });
+  return distinct;
+}
+
+std::vector<std::string> words_in(std::string_view name) {
+  std::vector<std::string> words;
+  bool inside = false;
+  for (const char letter : name) {
+    if (is_word(letter) && !inside) words.emplace_back();
+    inside = is_word(letter);
+    if (inside) words.back() += letter;
+  }
+  return words;
+}
+
+}  // namespace harness

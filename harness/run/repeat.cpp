@@ -1,0 +1,103 @@
+#include "run/repeat.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <boost/algorithm/string/replace.hpp>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/process/install.hpp"
+#include "protocol/messages.hpp"
+#include "result/privacy.hpp"
+
+namespace harness {
+namespace {
+
+std::string quoted(const std::string& word) {
+  const bool plain = std::all_of(word.begin(), word.end(), [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+=.,/:").find(letter) != std::string_view::npos;
+  });
+  if (plain && anonymous(word) == word) return word;
+  // The result file's own stand-ins would not be expanded inside quotes, or after `=`.
+  std::string text = anonymous("'" + boost::replace_all_copy(word, "'", "'\\''") + "'",
+                               R"('"$HOME"')", R"('"$USER"')");
+  return text.starts_with("''\"") ? text.substr(2) : text;
+}
+
+// `harness exec` makes one launch, with no deadline, tracing, guard bands or sanitizer.
+bool exec_repeats(const Case& failed) {
+  const bool early = failed.phase == name_of(Phase::setup) ||
+                     failed.phase == name_of(Phase::first_launch) ||
+                     failed.phase == name_of(Phase::check);
+  return early && !is_sanitizer(failed.mode) && failed.status != Status::timeout &&
+         !has_diagnosis(failed, "out_of_bounds");
+}
+
+std::string assignment(const std::string& name, const std::string& value) {
+  return name + "=" + boost::replace_all_copy(value, ",", "\\,");
+}
+
+std::string set_option(const Params& params, const Variables& env) {
+  std::vector<std::string> assignments;
+  for (const auto& [name, value] : params) assignments.push_back(assignment(name, to_text(value)));
+  for (const auto& [name, value] : env) assignments.push_back(assignment(name, value));
+  return assignments.empty() ? ""
+                             : " --set " + quoted(fmt::format("{}", fmt::join(assignments, ",")));
+}
+
+std::string device_option(const Device& device) {
+  return " --device " + (device.kind == DeviceKind::cpu ? "cpu" : std::to_string(device.index));
+}
+
+std::string record_command(const Settings& settings, const Case& failed, const Device& device) {
+  const std::string folder = settings.config.parent_path();
+  std::string command = fmt::format("{}harness record --mode {}{}",
+                                    folder.empty() ? "" : "cd " + quoted(folder) + " && ",
+                                    name_of(failed.mode), set_option({}, failed.env));
+  if (!settings.expect.empty()) command += " --expect " + quoted(settings.expect);
+  if (settings.timeout_s) command += fmt::format(" --timeout {}", *settings.timeout_s);
+  if (settings.watchdog_s > 0) command += fmt::format(" --watchdog {}", settings.watchdog_s);
+  command += device_option(device) + " --";
+  for (const std::string& word : failed.command)
+    command += " " + (word.empty() ? "''" : quoted(word));
+  return command;
+}
+
+}  // namespace
+
+std::string repeat_command(const CaseSpec& spec, const Case& failed, const Device& device) {
+  if (!failed.command.empty()) return record_command(*spec.settings, failed, device);
+  // Only `ab` can compile a side again.
+  const bool of_side = spec.info->compilation && !spec.settings->side.empty();
+  const bool exec = !of_side && exec_repeats(failed);
+  std::string command =
+      fmt::format("harness {} {}{} --only {}",
+                  of_side ? "ab"
+                  : exec  ? "exec"
+                          : "run",
+                  quoted(spec.settings->config),
+                  of_side ? " " + quoted(spec.settings->side) + " ." : "", quoted(spec.plugin));
+  for (const std::string& name : spec.settings->added_macros) {
+    command += " -D " + quoted(assignment(name, to_text(spec.params.at(name))));
+  }
+  if (!exec) {
+    command += fmt::format(" --mode {} --cache {}", name_of(spec.mode), name_of(spec.cache));
+    if (spec.mode == Mode::timing) command += fmt::format(" --load {}", name_of(spec.load));
+  }
+  command += set_option(spec.params, spec.env);
+  if (!exec && spec.settings->timeout_s) {
+    command += fmt::format(" --timeout {}", *spec.settings->timeout_s);
+  }
+  command += device_option(device);
+  if (spec.info->compilation) return command;
+  const std::filesystem::path folder = std::filesystem::path(spec.info->path).parent_path();
+  if (folder == installed_plugins() || folder.parent_path() == installed_plugins()) return command;
+  // A path that climbs could spell out a home folder in a form that result files cannot hide.
+  const std::string relative = std::filesystem::proximate(folder);
+  return command + " --plugin-dir " +
+         quoted(relative.starts_with("..") ? folder.string() : relative);
+}
+
+}  // namespace harness

@@ -1,0 +1,242 @@
+#include "run/worker_pool.hpp"
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <thread>
+#include <utility>
+
+#include "diagnose/codes.hpp"
+#include "diagnose/failure.hpp"
+#include "run/rerun.hpp"
+
+namespace harness {
+namespace {
+
+// A reading takes a while, and the GPU's state changes slowly.
+constexpr double kReadingLifeS = 0.02;
+constexpr double kExitDeadlineS = 10;
+// A card leaves its power limit soon after the work that took it there has ended.
+constexpr double kRestS = 1.5;
+// On other inputs a workload may never end. It gets this long, and this many times its run's time.
+constexpr double kChallengeS = 5;
+constexpr double kChallengeRuns = 20;
+
+}  // namespace
+
+void WorkerPool::run(std::deque<Batch> queue) {
+  while (!queue.empty()) {
+    wave_ = take_wave(queue);
+    if (wave_.empty()) break;
+    start();
+    const std::vector<Batch> put_off = measure();
+    queue.insert(queue.begin(), put_off.begin(), put_off.end());
+  }
+  // A thread that a case left behind may have crashed its worker since.
+  if (std::ranges::any_of(leaving_, [](const Turn& turn) { return !turn.thread_owners.empty(); }))
+    await_exits();
+}
+
+// A case's first run has every queue, and finds out whether one would do. Its other runs in that
+// wave start before this is known, and assume so, as it is true of most workloads.
+WorkerPool::Wave WorkerPool::take_wave(std::deque<Batch>& queue) const {
+  Wave wave;
+  std::set<const CaseRecord*> earlier;
+  const auto one_queue_may_do = [&](const CaseRecord* record) {
+    return record->plan() ? record->plan()->one_queue : earlier.contains(record);
+  };
+  for (; !queue.empty() && wave.size() < (job_.monitor.survey().exclusive ? 1 : kWaveSize);
+       queue.pop_front()) {
+    Batch& batch = queue.front();
+    std::erase_if(batch, [](const CaseRecord* record) { return record->is_closed(); });
+    if (batch.empty()) continue;
+    const bool ours_to_set = job_.can_choose_queues(*batch[0]);
+    const bool one_queue = ours_to_set && std::all_of(batch.begin(), batch.end(), one_queue_may_do);
+    earlier.insert(batch.begin(), batch.end());
+    wave.push_back({std::move(batch), one_queue});
+  }
+  return wave;
+}
+
+void WorkerPool::start() {
+  if (job_.monitor.survey().exclusive) await_exits();
+  const Clock::time_point began = Clock::now();
+  for (Turn& turn : wave_) start_worker(turn, *turn.batch[0]);
+  double meeting_s = 0;
+  // On the CPU there is no start to hide a check behind.
+  for (Turn& turn : wave_) {
+    for (CaseRecord* record : turn.batch) {
+      if (record->is_met() || record->is_closed() || job_.device.kind == DeviceKind::cpu) continue;
+      meeting_s += serve(turn, *record, Step::meet);
+    }
+  }
+  for (Turn& turn : wave_) {
+    // A worker that failed to start is started again for its first case, which takes the blame.
+    if (turn.worker && await_ready(turn, *turn.batch[0])) turn.worker.reset();
+  }
+  await_exits();
+  wave_start_s_ = seconds_since(began) - meeting_s;
+  workers_ = wave_.size();
+}
+
+// Returns the runs that proved to need more queues than their workers had.
+std::vector<Batch> WorkerPool::measure() {
+  std::vector<Batch> put_off;
+  for (Turn& turn : wave_) {
+    Batch& unserved = put_off.emplace_back();
+    for (CaseRecord* record : turn.batch) {
+      if (record->is_closed()) continue;
+      if (turn.one_queue && !record->plan().value_or(Plan{}).one_queue) {
+        unserved.push_back(record);
+      } else {
+        take_turn(turn, *record);
+      }
+    }
+  }
+  for (Turn& turn : std::exchange(wave_, {})) {
+    if (!turn.worker) continue;
+    turn.worker->dismiss();
+    leaving_.push_back(std::move(turn));
+  }
+  return put_off;
+}
+
+void WorkerPool::await_exits() {
+  for (const Turn& turn : std::exchange(leaving_, {})) {
+    if (!turn.thread_owners.empty())
+      blame_thread(turn, turn.worker->await_end(kExitDeadlineS), nullptr);
+    turn.worker->await_exit(kExitDeadlineS);
+  }
+}
+
+void WorkerPool::start_worker(Turn& turn, const CaseRecord& record) const {
+  turn.worker = job_.start(record, Purpose::timing, {}, turn.one_queue ? one_queue() : Variables{});
+  turn.ready.reset();
+  turn.served.clear();
+  turn.thread_owners.clear();
+}
+
+std::optional<Failure> WorkerPool::await_ready(Turn& turn, const CaseRecord& record) const {
+  if (!turn.worker) start_worker(turn, record);
+  if (turn.ready) return std::nullopt;
+  Message answer = turn.worker->await_ready(start_deadline_s(record));
+  turn.ready = std::move(answer.ready);
+  return answer.failure;
+}
+
+void WorkerPool::take_turn(Turn& turn, CaseRecord& record) {
+  if (!record.is_met()) serve(turn, record, Step::meet);
+  if (!record.is_closed()) record.last_run_s = serve(turn, record, Step::measure);
+  if (record.is_suspect()) serve(turn, record, Step::challenge);
+}
+
+// Returns the seconds that the step took.
+double WorkerPool::serve(Turn& turn, CaseRecord& record, Step step) {
+  job_.observer.on_start(record);
+  double deadline_s = record.spec().deadline_s();
+  if (step == Step::challenge)
+    deadline_s = std::min(deadline_s, kChallengeS + kChallengeRuns * record.last_run_s);
+  while (true) {
+    const Request request = record.request(step);
+    Message answer;
+    answer.failure = await_ready(turn, record);
+    const Clock::time_point began = Clock::now();
+    if (!answer.failure) answer = turn.worker->run(request, deadline_s);
+    const double seconds = seconds_since(began);
+
+    if (answer.failure) {
+      turn.worker.reset();
+      if (recover(turn, record, request, *answer.failure)) continue;
+      job_.observer.on_news(record, {});
+      return seconds;
+    }
+    const Outcome& outcome = *answer.outcome;
+    record.add(step, outcome, *turn.ready);
+    if (step == Step::measure) add_reading(record);
+    job_.observer.on_news(record, outcome.libraries);
+    if (turn.served.empty() || turn.served.back() != &record) turn.served.push_back(&record);
+    for (const int thread : outcome.left_threads) turn.thread_owners[thread] = &record;
+    if (outcome.spoiled) turn.worker.reset();
+    return seconds;
+  }
+}
+
+// Returns whether to take the step again. Otherwise the case has failed, or goes on without it.
+bool WorkerPool::recover(Turn& turn, CaseRecord& record, const Request& request,
+                         const Failure& failure) {
+  if (blame_thread(turn, failure, &record)) return true;
+  if (explain(failure, {}).code == "out_of_memory" && make_room()) return true;
+  if (record.excuse(request.step, failure)) return request.step != Step::challenge;
+  blame(turn, record, request, failure);
+  return false;
+}
+
+// Fails the case that left behind the thread that crashed, if there is one.
+bool WorkerPool::blame_thread(const Turn& turn, const Failure& failure,
+                              const CaseRecord* unless) const {
+  const auto owner = turn.thread_owners.find(failure.thread);
+  if (owner == turn.thread_owners.end() || owner->second == unless) return false;
+  CaseRecord& guilty = *owner->second;
+  Failure late = failure;
+  late.phase = Phase::teardown;
+  guilty.fail(late, job_.context_of(guilty.spec()));
+  guilty.close([](Case& result) {
+    result.diagnoses.push_back(
+        diagnose("late_threads", "it was a thread that the case had left running"));
+  });
+  job_.observer.on_news(guilty, {});
+  return true;
+}
+
+// Each context takes some of the card's memory. Returns whether there were any others to end.
+bool WorkerPool::make_room() {
+  bool others = !leaving_.empty();
+  await_exits();
+  for (Turn& turn : wave_) others = std::exchange(turn.worker, nullptr) != nullptr || others;
+  return others && job_.device.kind == DeviceKind::gpu;
+}
+
+void WorkerPool::blame(const Turn& turn, CaseRecord& record, const Request& request,
+                       const Failure& failure) const {
+  Batch company = turn.served;
+  std::erase(company, &record);
+  if (company.empty() || failure.after_right_launches || request.step == Step::challenge) {
+    return record.fail(failure, job_.context_of(record.spec()));
+  }
+  fail_in_company(job_, record, failure, company, [&](std::span<CaseRecord* const> others) {
+    Turn again;
+    std::optional<Failure> failed = await_ready(again, record);
+    for (const CaseRecord* other : others) {
+      if (failed) return failed;
+      failed = again.worker->run(other->request(Step::once), other->spec().deadline_s()).failure;
+    }
+    return failed ? failed : again.worker->run(request, record.spec().deadline_s()).failure;
+  });
+}
+
+void WorkerPool::add_reading(CaseRecord& record) {
+  const auto is_capped = [](const Reading& reading) {
+    return std::ranges::count(reading.throttled, kPowerCap) > 0;
+  };
+  if (seconds_since(read_at_) > kReadingLifeS) {
+    reading_ = job_.monitor.read(job_.device);
+    own_processes_ = static_cast<int>(
+        std::ranges::count_if(wave_, [](const Turn& turn) { return turn.worker != nullptr; }));
+    // The next case must not start under this one's cap. One that stays has another cause.
+    if (is_capped(reading_) && !capped_when_idle_) {
+      for (const Clock::time_point began = Clock::now();
+           !capped_when_idle_ && is_capped(job_.monitor.read(job_.device));) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        capped_when_idle_ = seconds_since(began) > kRestS;
+      }
+      reading_.own_power_cap = !capped_when_idle_;
+      if (reading_.own_power_cap) std::erase(reading_.throttled, kPowerCap);
+    } else if (!is_capped(reading_)) {
+      capped_when_idle_ = false;
+    }
+    read_at_ = reading_.own_power_cap ? Clock::time_point() : Clock::now();
+  }
+  record.add(reading_, own_processes_);
+}
+
+}  // namespace harness

@@ -1,0 +1,113 @@
+#include "worker/commands.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/text.hpp"
+#include "diagnose/codes.hpp"
+#include "diagnose/failure.hpp"
+#include "worker/channel.hpp"
+#include "worker/crash.hpp"
+#include "worker/plugin/plugin.hpp"
+#include "worker/plugin/source.hpp"
+#include "worker/session.hpp"
+
+namespace harness::worker {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+// Outside any function, so that unwinding from a failure tears nothing down.
+Session* session = nullptr;
+
+template <class T>
+void send_as(std::optional<T> Message::* member, T value) {
+  Message message;
+  message.*member = std::move(value);
+  send(message);
+}
+
+void survey(const Gpus& gpus) {
+  send_as(&Message::survey, gpus.survey());
+  while (const auto uuid = receive()) send_as(&Message::reading, gpus.read(*uuid));
+}
+
+void introduce(const std::string& path, const harness_plugin& plugin) {
+  send_as(&Message::plugin, describe(plugin, path));
+  while (const auto offsets = receive()) send_as(&Message::source, source_of(plugin, *offsets));
+}
+
+void open_session(const Arguments& arguments, Purpose purpose, const PluginLoader& load,
+                  const Gpus& gpus) {
+  session = new Session(arguments.at(1), load, from_name<DeviceKind>(arguments.at(2)).value(), gpus,
+                        purpose);
+}
+
+void serve(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus) {
+  const Purpose purpose = from_name<Purpose>(arguments.at(3)).value();
+  open_session(arguments, purpose, load, gpus);
+  send_as(&Message::ready, session->ready());
+  while (const auto line = receive()) {
+    send_as(&Message::outcome, session->run(parse_request(*line)));
+  }
+  if (purpose != Purpose::plain) return;
+  // A sanitizer looks for leaks, so the plugin's statics get their chance to clean up.
+  delete session;
+  std::exit(0);
+}
+
+void execute(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus) {
+  open_session(arguments, Purpose::plain, load, gpus);
+  const Outcome outcome = session->run(parse_request(arguments.at(3)));
+  delete session;
+  if (!outcome.skipped.empty()) {
+    fmt::print(stderr, "skipped: {}\n", outcome.skipped);
+    std::exit(2);
+  }
+  const Verification& check = outcome.verification.value();
+  fmt::print("ok, {}\n", check.doubt.empty() ? "verified" : "not verified: " + check.doubt);
+  if (!check.metrics.empty()) fmt::print("{}\n", to_text(check.metrics));
+  std::exit(0);
+}
+
+void report(const std::string& command, Failure failure) {
+  if (command != "exec") return send_as(&Message::failure, std::move(failure));
+  failure.phase = current_phase();
+  const Diagnosis why = explain(failure, {});
+  fmt::print(stderr, "{} in {}: {}\n{}\n", name_of(code_named(why.code).status),
+             name_of(failure.phase), printable(why.message), why.remedy);
+}
+
+int run(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus) {
+  const std::string& command = arguments.at(0);
+  try {
+    if (command == "exec") execute(arguments, load, gpus);
+    open_channel();
+    report_crashes();
+    if (command == "survey") survey(gpus);
+    if (command == "serve") serve(arguments, load, gpus);
+    if (command == "describe") introduce(arguments.at(1), load(arguments.at(1)));
+    return 0;
+  } catch (const Failure& failure) {
+    report(command, failure);
+  } catch (const std::exception& error) {
+    report(command, {Fault::error, error.what()});
+  }
+  return 1;
+}
+
+}  // namespace
+
+void run_worker(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus) {
+  if (arguments.empty()) {
+    std::fputs("harness-worker is started by harness; see `harness exec --help`\n", stderr);
+    _exit(2);
+  }
+  const int status = run(arguments, load, gpus);
+  std::fflush(nullptr);
+  _exit(status);  // destructors would only take time, or abort in a spoiled context
+}
+
+}  // namespace harness::worker

@@ -1,0 +1,143 @@
+#include "worker/device/gpu_memory.hpp"
+
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "protocol/messages.hpp"
+#include "worker/device/managed.hpp"
+#include "worker/device/require.hpp"
+
+namespace harness::worker {
+namespace {
+
+class GpuMemory : public Memory {
+ public:
+  GpuMemory(cudaStream_t stream, bool helper_kernels) : stream_(stream), managed_(stream) {
+    if (!helper_kernels) return;
+    // A block of its own, so that small buffers begin in a fresh one, as in any other program.
+    require(cudaMalloc(reinterpret_cast<void**>(&sums_), std::size_t{2} << 20), "starting");
+    require(cudaMemsetAsync(sums_, 0, sizeof(Sums), stream_), "starting");
+    // Loading a kernel can wait for the stream, so each is loaded before a gate is in the way.
+    const Audited nothing{{sums_, 0}, 1, sums_, sums_};
+    fill_on_gpu(sums_, 0, kPoison, stream_);
+    audit_on_gpu({&nothing, 1}, 0, sums_->sightings, 0, stream_);
+  }
+  ~GpuMemory() override {
+    if (sums_ != nullptr) cudaFree(sums_);
+  }
+
+  void* allocate(std::size_t bytes, std::uint32_t kind) override {
+    if (is_managed(kind)) return managed_.allocate(bytes, kind == HARNESS_MEMORY_PREFETCHED);
+    void* data = nullptr;
+    if (kind == HARNESS_MEMORY_PINNED) {
+      require_host_memory(bytes);
+      require(cudaMallocHost(&data, bytes), "allocating pinned memory");
+      return data;
+    }
+    if (attribute(cudaDevAttrIntegrated) != 0) require_host_memory(bytes);
+    const cudaError_t status = cudaMalloc(&data, bytes);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    if (status == cudaErrorMemoryAllocation && cudaMemGetInfo(&free, &total) == cudaSuccess) {
+      cudaGetLastError();  // the caller may do without
+      throw Failure{Fault::no_memory, fmt::format("{} is needed, and the GPU has {} free of {}",
+                                                  bytes_text(static_cast<double>(bytes)),
+                                                  bytes_text(static_cast<double>(free)),
+                                                  bytes_text(static_cast<double>(total)))};
+    }
+    require(status, "allocating");
+    return data;
+  }
+
+  void release(void* data, std::uint32_t kind) noexcept override {
+    if (is_managed(kind)) return managed_.release(data);
+    kind == HARNESS_MEMORY_PINNED ? cudaFreeHost(data) : cudaFree(data);
+  }
+
+  void set(void* data, int byte, std::size_t bytes) override {
+    require(cudaMemsetAsync(data, byte, bytes, stream_), "filling a buffer");
+  }
+
+  void fill(void* data, std::size_t bytes, const Pattern& pattern) override {
+    if (sums_ != nullptr) {
+      fill_on_gpu(data, bytes, pattern, stream_);
+      return require(cudaGetLastError(), "filling a buffer");
+    }
+    const HostBlock filled = allocate_on_host(bytes);
+    fill_on_host(filled.get(), bytes, pattern);
+    copy(data, filled.get(), bytes);
+    wait();
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying a buffer");
+  }
+
+  void download(void* to, const void* from, std::size_t bytes) override {
+    copy(to, from, bytes);
+    require(cudaStreamSynchronize(stream_), "reading a buffer");
+  }
+
+  std::uint64_t digest(const void* data, std::size_t bytes) override {
+    if (sums_ == nullptr) return digest_on_host(staged(data, bytes).get(), bytes);
+    digest_on_gpu(data, bytes, 1, &sums_->digest, stream_);
+    return take(&sums_->digest, 1)[0];
+  }
+
+  Census census(const Units& units) override {
+    if (sums_ == nullptr) {
+      const HostBlock copy = staged(units.data, units.bytes);
+      return census_on_host({copy.get(), units.bytes, units.unit_bytes, units.infinity});
+    }
+    census_on_gpu(units, &sums_->census, stream_);
+    return take(&sums_->census, 1)[0];
+  }
+
+  void audit(std::span<const Audited> results, std::uint64_t expected,
+             std::size_t launch) override {
+    audit_on_gpu(results, expected, sums_->sightings, launch, stream_);
+  }
+
+  std::vector<Sighting> take_sightings(std::size_t count) override {
+    return take(sums_->sightings, count);
+  }
+
+  void wait() override { require(cudaDeviceSynchronize(), "waiting for the GPU"); }
+  void move_to_host(void* data, std::size_t bytes) override { managed_.move_to_host(data, bytes); }
+  void prefetch(void* data, std::size_t bytes) override { managed_.prefetch(data, bytes); }
+
+ private:
+  // What the helper kernels add to. It is all zeros between uses.
+  struct Sums {
+    std::uint64_t digest;
+    Census census;
+    Sighting sightings[kMostSightings];
+  };
+
+  template <class T>
+  std::vector<T> take(T* sums, std::size_t count) {
+    require(cudaGetLastError(), "reading a buffer");
+    std::vector<T> values(count);
+    download(values.data(), sums, count * sizeof(T));
+    set(sums, 0, count * sizeof(T));
+    return values;
+  }
+
+  HostBlock staged(const void* data, std::size_t bytes) {
+    HostBlock copy = allocate_on_host(bytes);
+    download(copy.get(), data, bytes);
+    return copy;
+  }
+
+  cudaStream_t stream_;
+  ManagedMemory managed_;
+  Sums* sums_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Memory> gpu_memory(cudaStream_t stream, bool helper_kernels) {
+  return std::make_unique<GpuMemory>(stream, helper_kernels);
+}
+
+}  // namespace harness::worker

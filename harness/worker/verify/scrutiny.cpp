@@ -1,0 +1,203 @@
+#include "worker/verify/scrutiny.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "worker/channel.hpp"
+
+namespace harness::worker {
+namespace {
+
+// The SDK's own comparisons say when zeros would pass, so a slow one is spared that trial.
+constexpr double kSlowCheckNs = 250e6;
+// 3 or more in every number type.
+constexpr Pattern kNotZeros{.kind = Pattern::Kind::poison, .seed = 0x4242};
+
+// Nothing where `spoil` leaves the buffer as it was.
+std::optional<bool> passes_after(Setup& setup, Buffer& buffer, const std::function<void()>& spoil) {
+  const Phase phase = current_phase();
+  const std::uint64_t digest = buffer.digest();
+  const Block right = buffer.save();
+  spoil();
+  enter(Phase::proof);
+  const auto passed =
+      buffer.digest() == digest ? std::nullopt : std::optional(setup.passes_check());
+  buffer.load(right);
+  setup.memory().wait();
+  enter(phase);
+  return passed;
+}
+
+std::optional<bool> passes_with(Setup& setup, Buffer& buffer, const Pattern& pattern) {
+  return passes_after(setup, buffer, [&] { buffer.fill(pattern); });
+}
+
+Failure never_written(const Buffer& buffer, std::size_t first, std::size_t count) {
+  if (count == buffer.meant_count()) {
+    return {Fault::never_written, fmt::format("the output '{}' was never written", buffer.name)};
+  }
+  return {Fault::never_written,
+          fmt::format("{0}[{1}] was never written, and the check did not notice; {2} of {3} were "
+                      "not. If that is by design, call {0}.first(count) in the check",
+                      buffer.name, first, count, buffer.meant_count())};
+}
+
+// Which of the elements that are meant to be written hold `poison`.
+std::vector<bool> holding(Setup& setup, Buffer& buffer, const Pattern& poison) {
+  const std::size_t size = buffer.element_bytes();
+  std::vector<unsigned char> bytes(buffer.meant_count() * size);
+  setup.memory().download(bytes.data(), buffer.data, bytes.size());
+  std::vector<bool> held(buffer.meant_count(), true);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (bytes[i] != (poison.seed >> (i % 2 * 8) & 0xFF)) held[i / size] = false;
+  }
+  return held;
+}
+
+}  // namespace
+
+void scrutinise(Setup& setup, CheckReport& report, const Proof& proof) {
+  for (Buffer* buffer : setup.results()) {
+    const Census census = buffer->census();
+    const bool compared = report.compared.contains(buffer);
+    const bool output = buffer->role() == HARNESS_ROLE_OUTPUT;
+    if (!output && compared && report.compared[buffer] && buffer->is_as_at_start()) {
+      throw Failure{Fault::wrong_result,
+                    fmt::format("the launch left '{}' as it was, and only the tolerance lets that "
+                                "pass for a reference that differs",
+                                buffer->name)};
+    }
+    if (output && !compared && report.loose && census.nonzero == 0 && census.finite > 0) {
+      throw Failure{Fault::wrong_result,
+                    fmt::format("'{}' is all zeros, and {}", buffer->name, report.doubt)};
+    }
+    // In a first launch `account_for_poison` decides. A shorter unit has those bits by chance.
+    if (output && census.poisoned > 0 && proof.launches > 0 && !proof.poison_is_right &&
+        !compared && buffer->element_bytes() >= 4) {
+      const std::vector<bool> held = holding(setup, *buffer, kPoison);
+      if (const auto count = std::count(held.begin(), held.end(), true)) {
+        throw never_written(*buffer, std::find(held.begin(), held.end(), true) - held.begin(),
+                            count);
+      }
+    }
+    if (!report.doubt.empty() || census.poisoned > 0) continue;
+    if (census.nans > 0 && !compared && !proof.no_trials &&
+        passes_with(setup, *buffer, kPoison).value_or(false)) {
+      report.doubt = fmt::format("'{}' holds {} NaNs, and the check passes whatever is a NaN",
+                                 buffer->name, census.nans);
+    }
+    if (census.finite == 0 && buffer->meant_count() > 0) {
+      report.doubt = fmt::format("no element of '{}' is finite", buffer->name);
+    }
+  }
+}
+
+bool account_for_poison(Setup& setup) {
+  std::vector<std::pair<Buffer*, std::vector<bool>>> suspects;
+  for (Buffer* buffer : setup.results()) {
+    if (buffer->role() != HARNESS_ROLE_OUTPUT || buffer->census().poisoned == 0) continue;
+    std::vector<bool> held = holding(setup, *buffer, kPoison);
+    if (std::find(held.begin(), held.end(), true) != held.end())
+      suspects.emplace_back(buffer, std::move(held));
+  }
+  if (suspects.empty()) return false;
+  std::vector<Block> checked;
+  for (Buffer* buffer : setup.results()) checked.push_back(buffer->save());
+  setup.prepare(&kOtherPoison);
+  setup.launch();
+  setup.memory().wait();
+  for (const auto& [buffer, held] : suspects) {
+    const std::vector<bool> again = holding(setup, *buffer, kOtherPoison);
+    std::size_t first = 0;
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < held.size(); ++i) {
+      if (held[i] && again[i] && count++ == 0) first = i;
+    }
+    if (count > 0) throw never_written(*buffer, first, count);
+  }
+  for (std::size_t i = 0; i < checked.size(); ++i) setup.results()[i]->load(checked[i]);
+  setup.memory().wait();
+  return true;
+}
+
+void require_written_before(Setup& setup, const std::function<void()>& check) {
+  std::vector<std::pair<Buffer*, Census>> outputs;
+  for (Buffer* buffer : setup.results()) {
+    if (buffer->role() == HARNESS_ROLE_OUTPUT) outputs.emplace_back(buffer, buffer->census());
+  }
+  check();
+  const auto is_late = [](const auto& it) {
+    return !it.first->first && it.first->census().poisoned < it.second.poisoned;
+  };
+  if (outputs.empty() || !std::ranges::all_of(outputs, is_late)) return;
+  throw Failure{Fault::never_written,
+                fmt::format("'{}' was written only while the check ran. The launch must wait for "
+                            "the threads that do its work",
+                            outputs[0].first->name)};
+}
+
+std::string try_check(Setup& setup, const CheckReport& report, const Proof& proof) {
+  // An in-place buffer may be only an input that the launch destroys, where another result counts.
+  std::string unseen;
+  bool any_seen = false;
+  for (Buffer* buffer : setup.results()) {
+    if (buffer->meant_count() == 0) continue;
+    const bool compared = report.compared.contains(buffer);
+    const bool in_place = buffer->role() == HARNESS_ROLE_INOUT;
+    std::string blind;
+    if (in_place &&
+        passes_after(setup, *buffer, [&] { buffer->prepare(nullptr); }).value_or(false)) {
+      blind = fmt::format("the check passes with '{}' as it was before the launch", buffer->name);
+    } else if (!compared || proof.check_ns < kSlowCheckNs) {
+      const bool zeros = buffer->census().nonzero > 0;
+      if (passes_with(setup, *buffer, zeros ? kZeros : kNotZeros).value_or(false)) {
+        blind = fmt::format("the check passes with {} in '{}'", zeros ? "zeros" : "other values",
+                            buffer->name);
+      }
+    }
+    if (!blind.empty() && (compared || !in_place)) return blind;
+    any_seen = any_seen || blind.empty();
+    if (unseen.empty()) unseen = blind;
+  }
+  return any_seen ? "" : unseen;
+}
+
+bool passes_unlaunched(Setup& setup) {
+  setup.prepare();
+  return setup.passes_check();
+}
+
+std::string try_reset(Setup& setup, Proof& proof) {
+  if (!setup.has_reset()) return {};
+  setup.prepare();
+  setup.memory().wait();
+  const std::string after_reset = setup.digest();
+  setup.prepare_results();
+  if (setup.digest() == after_reset) return {};
+  enter(Phase::proof);
+  if (!passes_unlaunched(setup)) return {};
+
+  // A reset may warm up with a whole launch.
+  setup.prepare();
+  setup.prepare_results();
+  setup.launch();
+  proof.results_after_reset = setup.passes_check();
+  return proof.results_after_reset ? "" : "the check passes after .reset alone, with no launch";
+}
+
+bool needs_own_state(Setup& fresh, const std::vector<Block>& outputs) {
+  fresh.prepare();
+  const std::vector<Buffer*> results = fresh.results();
+  for (std::size_t i = 0; i < results.size(); ++i) results[i]->load(outputs.at(i));
+  return !fresh.passes_check();
+}
+
+std::string try_check_without_results(Setup& fresh) {
+  // The output may lie in a static, from the set-up before. It is then stale for other inputs.
+  fresh.reseed(1);
+  return fresh.passes_check() ? "the check passes before the workload has been launched" : "";
+}
+
+}  // namespace harness::worker
