@@ -42,7 +42,7 @@ void weigh(const Diff& diff, CaseDiff& pair, double threshold) {
     pair.verdict = Verdict::not_comparable;
     pair.evidence.emplace_back(why);
   };
-  if (was.kind != is.kind && after.mode != Mode::code)
+  if (was.kind != is.kind && traits_of(after.mode).launches)
     return refuse("one side ran on the CPU and the other on a GPU");
 
   for (std::string& line : evidence_between(before, after, pair.kernel_pairs)) {
@@ -55,7 +55,7 @@ void weigh(const Diff& diff, CaseDiff& pair, double threshold) {
     return;
   }
   if (!after.verified) pair.evidence.emplace_back("not verified: the output was not checked");
-  if (after.mode != Mode::timing) return;
+  if (!traits_of(after.mode).timed) return;
   if (before.cache != after.cache) return refuse("one side's cache was warm and the other's cold");
   if (before.load != after.load)
     return refuse("one side ran a burst and the other a sustained load");

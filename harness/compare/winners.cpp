@@ -22,7 +22,7 @@ class OtherFailures {
  public:
   explicit OtherFailures(const Result& result) {
     for (const Case& each : result.cases) {
-      if (each.mode != Mode::timing && is_failure(each.status) &&
+      if (!traits_of(each.mode).timed && is_failure(each.status) &&
           each.status != Status::not_checked) {
         keys_[each.mode_params].insert(key_without(each, each.mode_params));
       }
@@ -125,7 +125,7 @@ std::vector<Contest> contests_in(const Result& result) {
   std::vector<Contest> contests;
   std::unordered_map<std::string, std::size_t> places;
   for (const Case& each : result.cases) {
-    if (each.best.empty() || each.mode != Mode::timing) continue;
+    if (each.best.empty() || !traits_of(each.mode).timed) continue;
     const auto [place, added] =
         places.try_emplace(key_of(without(each, each.best), each.device), contests.size());
     if (added) contests.emplace_back();

@@ -111,7 +111,7 @@ std::vector<CaseSpec> product_of(const CaseSpec& seed, const Axes& params, const
 
 // A program runs as it is: nothing can be done between its launches.
 void require_fit_for_command(const CaseSpec& spec, const std::string& where) {
-  if (spec.mode != Mode::timing && !is_sanitizer(spec.mode)) {
+  if (!traits_of(spec.mode).for_commands) {
     throw JobError(
         "{}modes: {} needs a plugin. A command has timing, which lists its kernels, and the "
         "checkers",
@@ -143,7 +143,7 @@ class Expansion {
     for (const Mode mode : modes_of(workload, overrides_)) {
       const Axes replaced = validated(replaced_in(mode, workload, overrides_), plugin, where);
       seed.mode = mode;
-      seed.best = mode == Mode::timing ? best : std::vector<std::string>{};
+      seed.best = traits_of(mode).timed ? best : std::vector<std::string>{};
       seed.mode_params.clear();
       for (const auto& axis : replaced) seed.mode_params.push_back(axis.first);
       for (const auto& [cache, load] : states_in(mode, workload, overrides_)) {
@@ -154,11 +154,11 @@ class Expansion {
           Axes params = replaced;
           params.insert(set.begin(), set.end());
           params.merge(validated(written, plugin, where + "params"));
-          if (mode == Mode::code) {  // which only macros can change
+          if (!traits_of(mode).launches) {  // which only macros can change
             std::erase_if(params,
                           [&](const auto& it) { return !workload.defines.contains(it.first); });
           }
-          const Axes variables = mode == Mode::code ? Axes{} : env;
+          const Axes variables = !traits_of(mode).launches ? Axes{} : env;
           count_text(seed, params, variables, where);
           for (CaseSpec& spec : product_of(seed, params, variables)) keep(std::move(spec), where);
         }
@@ -245,11 +245,11 @@ class Expansion {
 
 std::vector<std::pair<Cache, Load>> states_in(Mode mode, const WorkloadConfig& workload,
                                               const Overrides& overrides) {
-  if (mode == Mode::code) return {{Cache::cold, Load::burst}};
+  if (!traits_of(mode).launches) return {{Cache::cold, Load::burst}};
   std::vector<std::pair<Cache, Load>> states;
   for (const Load load : overrides.loads.empty() ? workload.loads : overrides.loads) {
     for (const Cache cache : overrides.caches.empty() ? workload.caches : overrides.caches) {
-      states.emplace_back(cache, mode == Mode::timing ? load : Load::burst);
+      states.emplace_back(cache, traits_of(mode).timed ? load : Load::burst);
     }
   }
   return states;
@@ -257,7 +257,7 @@ std::vector<std::pair<Cache, Load>> states_in(Mode mode, const WorkloadConfig& w
 
 double CaseSpec::deadline_s() const {
   return settings->timeout_s.value_or(kDefaultTimeoutS *
-                                      (is_sanitizer(mode) ? kSanitizerSlowdown : 1));
+                                      (traits_of(mode).sanitizer ? kSanitizerSlowdown : 1));
 }
 
 std::vector<CaseSpec> expand(const std::vector<WorkloadConfig>& workloads,

@@ -72,7 +72,7 @@ Diagnosis watchdog(const Failure& failure, const DiagnosisContext& context) {
           : fmt::format("the kernel {} ran for {}, and a watchdog of {} s would have killed it",
                         short_name(failure.kernel), time_text(failure.kernel_ns),
                         context.watchdog_s);
-  if (is_sanitizer(context.mode)) {
+  if (traits_of(context.mode).sanitizer) {
     return diagnose("checker_slowdown",
                     message + ", under a checker that slows kernels 10 to 100 times");
   }
@@ -89,7 +89,7 @@ std::optional<Diagnosis> killed_by_display(const std::string& error, const Failu
   const std::string message =
       fmt::format("the display's watchdog killed a kernel after about {} (cudaError{})",
                   time_text(failure.kernel_ns), error);
-  if (is_sanitizer(context.mode)) {
+  if (traits_of(context.mode).sanitizer) {
     return diagnose("checker_slowdown",
                     message + ", under a checker that slows kernels 10 to 100 times");
   }
@@ -204,7 +204,7 @@ Diagnosis explain(const Failure& failure, const DiagnosisContext& context) {
     case Fault::deadline: {
       const std::string late = fmt::format("the case was stopped at its deadline of {} s, in {}",
                                            context.deadline_s, name_of(failure.phase));
-      if (!is_sanitizer(context.mode)) return diagnose("timeout", late);
+      if (!traits_of(context.mode).sanitizer) return diagnose("timeout", late);
       return diagnose("checker_slowdown",
                       late + ", under a checker that slows code 10 to 100 times");
     }

@@ -11,7 +11,7 @@ inline constexpr const char* kFolderVariable = "HARNESS_TRACE_FOLDER";
 // Asks for the cubins.
 inline constexpr const char* kCubinsVariable = "HARNESS_TRACE_CUBINS";
 
-// A Message, from the process's first work on the GPU. It has no outcome until the process exits.
+// A Traced, from the process's first work on the GPU. It has no outcome until the process exits.
 inline constexpr const char* kReportExtension = ".json";
 // A Busy for each kernel and copy, in any order.
 inline constexpr const char* kBusyExtension = ".busy";

@@ -155,30 +155,51 @@ void fields(auto& visit, SourceLine& it) {
   visit("line", it.line);
 }
 
-void fields(auto& visit, Message& it) {
-  visit("pid", it.pid);
-  visit("phase", it.phase);
-  visit("survey", it.survey);
-  visit("reading", it.reading);
-  visit("plugin", it.plugin);
-  visit("ready", it.ready);
-  visit("buffers", it.buffers);
-  visit("source", it.source);
+void fields(auto& visit, Hello& it) { visit("pid", it.pid); }
+
+void fields(auto& visit, Traced& it) {
   visit("outcome", it.outcome);
   visit("failure", it.failure);
 }
 
-std::string to_line(const Message& message) { return dump(encode(message)); }
+namespace {
 
+// A message is an object with one key, which names its alternative.
+constexpr std::array<std::string_view, std::variant_size_v<Message>> kKinds{
+    "hello", "phase",   "survey", "reading", "plugin",
+    "ready", "buffers", "source", "outcome", "failure"};
+
+template <std::size_t Index = 0>
+Message message_in(const Json& json) {
+  if constexpr (Index == kKinds.size()) {
+    throw JobError("a worker's message is of no known kind");
+  } else {
+    const auto found = json.find(kKinds[Index]);
+    if (found == json.end()) return message_in<Index + 1>(json);
+    return decode<std::variant_alternative_t<Index, Message>>(*found, "a worker's message");
+  }
+}
+
+}  // namespace
+
+std::string to_line(const Message& message) {
+  const Json content = std::visit([](const auto& held) { return encode(held); }, message);
+  return dump(Json{{kKinds[message.index()], content}});
+}
 std::string to_line(const Request& request) { return dump(encode(request)); }
+std::string to_line(const Traced& traced) { return dump(encode(traced)); }
+
+Traced parse_traced(std::string_view line) {
+  return decode<Traced>(Json::parse(line, nullptr, false), "a trace");
+}
 
 Message parse_message(std::string_view line) {
-  auto message = decode<Message>(Json::parse(line, nullptr, false), "a worker's message");
-  if (message.outcome) {
-    for (const auto& [timer, run] : message.outcome->samples) {
+  Message message = message_in(Json::parse(line, nullptr, false));
+  if (auto* outcome = std::get_if<Outcome>(&message)) {
+    for (const auto& [timer, run] : outcome->samples) {
       if (run.empty()) throw JobError("a worker's message has no {} samples", name_of(timer));
     }
-    std::erase_if(message.outcome->series, [](const auto& entry) { return entry.second.empty(); });
+    std::erase_if(outcome->series, [](const auto& entry) { return entry.second.empty(); });
   }
   return message;
 }

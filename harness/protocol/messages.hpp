@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <expected>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "base/process/channel_fd.hpp"
@@ -19,10 +21,6 @@ inline constexpr int kChannelLostStatus = 86;
 // Makes a worker say where it is stuck, and end.
 inline constexpr int kWhereSignal = SIGQUIT;
 
-// What a worker that serves cases is for. `plain` has no tracing, guard bands or helper kernels.
-enum class Purpose { timing, counters, profile, plain };
-constexpr auto names_of(Purpose) { return std::array{"timing", "counters", "profile", "plain"}; }
-
 enum class Phase {
   load,
   context,
@@ -30,6 +28,7 @@ enum class Phase {
   first_launch,
   check,
   second_launch,
+  scratch_trial,  // a launch without what an earlier one left in scratch
   proof,  // on outputs or inputs that the harness has changed, so a failure is not the workload's
   timing,
   last_check,
@@ -37,8 +36,18 @@ enum class Phase {
   command  // all of its run
 };
 constexpr auto names_of(Phase) {
-  return std::array{"load",  "context", "set-up",     "first launch", "check",      "second launch",
-                    "proof", "timing",  "last check", "tear-down",    "the command"};
+  return std::array{"load",
+                    "context",
+                    "set-up",
+                    "first launch",
+                    "check",
+                    "second launch",
+                    "launch on restored scratch",
+                    "proof",
+                    "timing",
+                    "last check",
+                    "tear-down",
+                    "the command"};
 }
 
 enum class Fault {
@@ -273,16 +282,26 @@ struct SourceLine {
   int line = 0;
 };
 
-// From a worker. One member is set.
-struct Message {
+// A worker's first message.
+struct Hello {
   int pid = 0;
-  std::optional<Phase> phase;
-  std::optional<Survey> survey;
-  std::optional<Reading> reading;
-  std::optional<PluginInfo> plugin;
-  std::optional<Ready> ready;
-  std::optional<std::vector<BufferRange>> buffers;
-  std::optional<SourceLine> source;
+};
+
+// From a worker.
+using Message = std::variant<Hello, Phase, Survey, Reading, PluginInfo, Ready,
+                             std::vector<BufferRange>, SourceLine, Outcome, Failure>;
+
+// What was asked of a worker or a command, or how it failed.
+template <class T>
+using Answer = std::expected<T, Failure>;
+
+template <class T>
+std::optional<Failure> failure_of(const Answer<T>& answer) {
+  return answer ? std::nullopt : std::optional(answer.error());
+}
+
+// Of a command, or of one of its processes. A failed one may still have a trace.
+struct Traced {
   std::optional<Outcome> outcome;
   std::optional<Failure> failure;
 };
@@ -290,6 +309,8 @@ struct Message {
 // Lines have no line end. Parsing throws JobError.
 std::string to_line(const Message& message);
 std::string to_line(const Request& request);
+std::string to_line(const Traced& traced);
+Traced parse_traced(std::string_view line);
 Message parse_message(std::string_view line);
 Request parse_request(std::string_view line);
 

@@ -1,4 +1,5 @@
-// The ways in which a case can be observed. run/modes/modes.hpp says what runs each.
+// The ways in which a case can be observed, and all that the rest of the program knows of each.
+// run/modes/modes.hpp says what runs them.
 #pragma once
 
 #include <algorithm>
@@ -10,32 +11,37 @@ namespace harness {
 
 enum class Mode { timing, memcheck, racecheck, initcheck, synccheck, profile, code, counters };
 
-struct ModeFacts {
+struct ModeTraits {
   const char* name = "";
-  bool sanitizer = false;  // it runs under compute-sanitizer or Valgrind, and ends clean or not
+  bool timed = false;         // it takes several runs of samples, under a load and among rivals
+  bool sanitizer = false;     // it runs under compute-sanitizer or Valgrind, and ends clean or not
+  bool for_commands = false;  // it needs nothing done between launches
+  bool launches = true;       // otherwise devices, caches and variables do not matter to it
+  bool poisons = true;        // poison would hide a read of unwritten memory
 };
 
 // In the enum's order.
 inline constexpr std::array kModes{
-    ModeFacts{"timing"},
-    ModeFacts{"memcheck", true},
-    ModeFacts{"racecheck", true},
-    ModeFacts{"initcheck", true},
-    ModeFacts{"synccheck", true},
-    ModeFacts{"profile"},
-    ModeFacts{"code"},
-    ModeFacts{"counters"},
+    ModeTraits{.name = "timing", .timed = true, .for_commands = true},
+    ModeTraits{.name = "memcheck", .sanitizer = true, .for_commands = true},
+    ModeTraits{.name = "racecheck", .sanitizer = true, .for_commands = true},
+    ModeTraits{.name = "initcheck", .sanitizer = true, .for_commands = true, .poisons = false},
+    ModeTraits{.name = "synccheck", .sanitizer = true, .for_commands = true},
+    ModeTraits{.name = "profile"},
+    ModeTraits{.name = "code", .launches = false},
+    ModeTraits{.name = "counters"},
 };
 
 constexpr auto names_of(Mode) {
   std::array<const char*, kModes.size()> names{};
-  std::ranges::transform(kModes, names.begin(), &ModeFacts::name);
+  std::ranges::transform(kModes, names.begin(), &ModeTraits::name);
   return names;
 }
 constexpr bool is_open(Mode) { return true; }
 
-constexpr bool is_sanitizer(Mode mode) {
-  return is_known(mode) && kModes[static_cast<std::size_t>(mode)].sanitizer;
+// A later release's mode has the default traits.
+constexpr ModeTraits traits_of(Mode mode) {
+  return is_known(mode) ? kModes[static_cast<std::size_t>(mode)] : ModeTraits{};
 }
 
 }  // namespace harness

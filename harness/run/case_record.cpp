@@ -45,32 +45,37 @@ Request CaseRecord::request(Step step) const {
     plan->shown = so_far.timer;
     plan->samples_wanted = samples_wanted(so_far);
   }
-  const bool poison = spec_->mode != Mode::initcheck;
+  const bool poison = traits_of(spec_->mode).poisons;
   return {.step = step,
           .params = spec_->resolved_params(),
           .cache = spec_->cache,
           .load = spec_->load,
           .poison = poison,
-          .twice = is_sanitizer(spec_->mode) && poison,
+          .twice = traits_of(spec_->mode).sanitizer && poison,
           .watchdog_s = spec_->settings->watchdog_s,
           .plan = plan,
           .proof = proof_};
 }
 
-bool CaseRecord::excuse(Step step, const Failure& failure) {
-  if (step == Step::challenge) {
-    if (failure.fault == Fault::cached_work) return false;
-    if (std::exchange(proof_.suspicion, Suspicion::none) == Suspicion::strong) {
-      add(
-          Verification{"the first launch does far more than the timed ones, and the workload could "
-                       "not be run on other inputs to show that they do the work",
-                       {},
-                       {}});
-    }
-    return true;
+bool CaseRecord::give_up_challenge(const Failure& failure) {
+  if (failure.fault == Fault::cached_work) return false;
+  if (std::exchange(proof_.suspicion, Suspicion::none) == Suspicion::strong) {
+    add(
+        Verification{"the first launch does far more than the timed ones, and the workload could "
+                     "not be run on other inputs to show that they do the work",
+                     {},
+                     {}});
   }
-  if (failure.phase == Phase::proof) return !std::exchange(proof_.no_trials, true);
-  return failure.phase == Phase::second_launch && !std::exchange(proof_.scratch_after_first, true);
+  return true;
+}
+
+bool CaseRecord::retry(const Failure& failure, const Circumstances& circumstances) {
+  const std::optional<std::string> reason = decide_retry(failure, circumstances, proof_);
+  if (reason) {
+    case_.retries.push_back(
+        {std::string(name_of(failure.phase)), explain(failure, {}).code, *reason});
+  }
+  return reason.has_value();
 }
 
 void CaseRecord::add(const Verification& verification) {
@@ -208,7 +213,7 @@ Case CaseRecord::result(const DiagnosisContext& context) const {
   const auto note = [&](std::string_view code, std::string message) {
     result.diagnoses.push_back(diagnose(code, std::move(message)));
   };
-  if (!result.verified && result.mode != Mode::code) note("not_verified", doubt_);
+  if (!result.verified && traits_of(result.mode).launches) note("not_verified", doubt_);
   if (result.timing) {
     result.timing = timing();
     allow_for_clock(*result.timing, result.load == Load::burst ? context.device.clock_mhz : 0);
@@ -217,7 +222,7 @@ Case CaseRecord::result(const DiagnosisContext& context) const {
       result.startup->steady_launch_ns = result.timing->time_ns;
   }
   for (Diagnosis& each : notes_on(result, context)) result.diagnoses.push_back(std::move(each));
-  if (!no_cupti_.empty() && !is_sanitizer(result.mode)) {
+  if (!no_cupti_.empty() && !traits_of(result.mode).sanitizer) {
     note("no_cupti", "nothing was traced, and events add 2 to 3 µs to each time: " + no_cupti_);
   }
   if (plan_ && plan_->escapes && !plan_->wall_only) {

@@ -6,6 +6,7 @@
 #include "config/expand.hpp"
 #include "diagnose/context.hpp"
 #include "protocol/policy.hpp"
+#include "run/retry.hpp"
 #include "run/strategy.hpp"
 #include "target/target.hpp"
 
@@ -24,7 +25,7 @@ class CaseRecord {
   int runs() const { return runs_; }
   // From the start of the job. A case with rivals has to earn more than one.
   int runs_due() const {
-    return spec_->mode == Mode::timing && spec_->best.empty() ? policy_->runs : 1;
+    return traits_of(spec_->mode).timed && spec_->best.empty() ? policy_->runs : 1;
   }
   int runs_owed() const {
     return std::max(runs_due(), demanded_.runs) - (is_starting_afresh() ? 0 : runs_);
@@ -40,9 +41,9 @@ class CaseRecord {
 
   Request request(Step step) const;
   void add(Step step, const Outcome& outcome, const Ready& ready);
-  // Whether the harness's own meddling may have caused the failure. The step is then to be taken
-  // again, and will go without it; a challenge is not.
-  bool excuse(Step step, const Failure& failure);
+  // Whether to take the step again, as `decide_retry` has it. The result records that it was.
+  bool retry(const Failure& failure, const Circumstances& circumstances = {});
+  bool give_up_challenge(const Failure& failure);
   // Of the run just added. `own_processes` of the reading's are the harness's.
   void add(const Reading& reading, int own_processes);
   void fail(const Failure& failure, const DiagnosisContext& context);

@@ -46,7 +46,7 @@ std::vector<Result> DeviceJob::results_of(const Records& records) const {
   return results;
 }
 
-std::unique_ptr<Runner> DeviceJob::start(const CaseRecord& record, Purpose purpose,
+std::unique_ptr<Runner> DeviceJob::start(const CaseRecord& record,
                                          const std::vector<std::string>& wrapper,
                                          const Variables& more) const {
   Variables variables = record.spec().env;
@@ -55,7 +55,7 @@ std::unique_ptr<Runner> DeviceJob::start(const CaseRecord& record, Purpose purpo
   }
   if (const std::string& cupti = monitor.survey().cupti; !cupti.empty())
     variables.emplace(kCuptiVariable, cupti);
-  return record.target().start({device.kind, purpose, std::move(variables), wrapper});
+  return record.target().start({device.kind, record.spec().mode, std::move(variables), wrapper});
 }
 
 bool DeviceJob::can_choose_queues(const CaseRecord& record) const {

@@ -30,7 +30,7 @@ struct DeviceJob {
   std::vector<Result> results_of(const Records& records) const;
 
   // `more` outranks the target's variables, and the case's own outrank both.
-  std::unique_ptr<Runner> start(const CaseRecord& record, Purpose purpose,
+  std::unique_ptr<Runner> start(const CaseRecord& record,
                                 const std::vector<std::string>& wrapper = {},
                                 const Variables& more = {}) const;
 

@@ -73,13 +73,13 @@ DeviceMonitor::DeviceMonitor(std::string choice) : choice_(std::move(choice)) {
 
 const Survey& DeviceMonitor::survey() {
   if (survey_) return *survey_;
-  Message answer = surveyor_->await(&Message::survey, kStartDeadlineS);
-  if (answer.failure) {
+  Answer<Survey> answer = surveyor_->await<Survey>(kStartDeadlineS);
+  if (!answer) {
     throw JobError("the search for GPUs failed: {}\n{}",
-                   explain(*answer.failure, {.deadline_s = kStartDeadlineS}).message,
-                   answer.failure->output);
+                   explain(answer.error(), {.deadline_s = kStartDeadlineS}).message,
+                   answer.error().output);
   }
-  return survey_.emplace(std::move(*answer.survey));
+  return survey_.emplace(std::move(*answer));
 }
 
 std::vector<Device> DeviceMonitor::devices() { return choose_devices(choice_, survey()); }
@@ -96,9 +96,9 @@ Reading DeviceMonitor::read(const Device& device) {
   const std::lock_guard lock(mutex_);
   if (!surveyor_ || device.kind == DeviceKind::cpu || !reading_works_) return {};
   surveyor_->process().send_line(device.uuid);
-  const Message answer = surveyor_->await(&Message::reading, 10);
-  reading_works_ = answer.reading.has_value();
-  return answer.reading.value_or(Reading{});
+  const Answer<Reading> answer = surveyor_->await<Reading>(10);
+  reading_works_ = answer.has_value();
+  return answer.value_or(Reading{});
 }
 
 void DeviceMonitor::dismiss() {

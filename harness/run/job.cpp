@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <future>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -196,15 +198,15 @@ void Job::run_device(std::size_t device) {
     const std::lock_guard guard(mutex_);
     progress_.say(fmt::format("waiting for another run to finish with GPU {}", job.device.index));
   });
-  for (const ModeRunner& runner : kModeRunners) {
+  for (const auto [mode, run_mode] : std::views::enumerate(kModeRunners)) {
     Records due;
     for (CaseRecord& record : records_) {
       if (record.device() == static_cast<int>(device) && !record.is_closed() &&
-          runner.takes(record.spec().mode)) {
+          std::to_underlying(record.spec().mode) == mode) {
         due.push_back(&record);
       }
     }
-    runner.run(job, due);
+    run_mode(job, due);
   }
 }
 

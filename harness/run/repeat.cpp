@@ -31,7 +31,7 @@ bool exec_repeats(const Case& failed) {
   const bool early = failed.phase == name_of(Phase::setup) ||
                      failed.phase == name_of(Phase::first_launch) ||
                      failed.phase == name_of(Phase::check);
-  return early && !is_sanitizer(failed.mode) && failed.status != Status::timeout &&
+  return early && !traits_of(failed.mode).sanitizer && failed.status != Status::timeout &&
          !has_diagnosis(failed, "out_of_bounds");
 }
 
@@ -84,7 +84,7 @@ std::string repeat_command(const CaseSpec& spec, const Case& failed, const Devic
   }
   if (!exec) {
     command += fmt::format(" --mode {} --cache {}", name_of(spec.mode), name_of(spec.cache));
-    if (spec.mode == Mode::timing) command += fmt::format(" --load {}", name_of(spec.load));
+    if (traits_of(spec.mode).timed) command += fmt::format(" --load {}", name_of(spec.load));
   }
   command += set_option(spec.params, spec.env);
   if (!exec && spec.settings->timeout_s) {

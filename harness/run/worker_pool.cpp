@@ -63,7 +63,7 @@ void WorkerPool::start() {
   const Clock::time_point began = Clock::now();
   for (Turn& turn : wave_) start_worker(turn, *turn.batch[0]);
   double meeting_s = 0;
-  // On the CPU there is no start to hide a check behind.
+  // First checks overlap the creation of GPU contexts. CPU cases are checked later.
   for (Turn& turn : wave_) {
     for (CaseRecord* record : turn.batch) {
       if (record->is_met() || record->is_closed() || job_.device.kind == DeviceKind::cpu) continue;
@@ -110,7 +110,7 @@ void WorkerPool::await_exits() {
 }
 
 void WorkerPool::start_worker(Turn& turn, const CaseRecord& record) const {
-  turn.worker = job_.start(record, Purpose::timing, {}, turn.one_queue ? one_queue() : Variables{});
+  turn.worker = job_.start(record, {}, turn.one_queue ? one_queue() : Variables{});
   turn.ready.reset();
   turn.served.clear();
   turn.thread_owners.clear();
@@ -119,9 +119,9 @@ void WorkerPool::start_worker(Turn& turn, const CaseRecord& record) const {
 std::optional<Failure> WorkerPool::await_ready(Turn& turn, const CaseRecord& record) const {
   if (!turn.worker) start_worker(turn, record);
   if (turn.ready) return std::nullopt;
-  Message answer = turn.worker->await_ready(start_deadline_s(record));
-  turn.ready = std::move(answer.ready);
-  return answer.failure;
+  Answer<Ready> answer = turn.worker->await_ready(start_deadline_s(record));
+  if (answer) turn.ready = std::move(*answer);
+  return failure_of(answer);
 }
 
 void WorkerPool::take_turn(Turn& turn, CaseRecord& record) {
@@ -138,19 +138,18 @@ double WorkerPool::serve(Turn& turn, CaseRecord& record, Step step) {
     deadline_s = std::min(deadline_s, kChallengeS + kChallengeRuns * record.last_run_s);
   while (true) {
     const Request request = record.request(step);
-    Message answer;
-    answer.failure = await_ready(turn, record);
+    const std::optional<Failure> unready = await_ready(turn, record);
     const Clock::time_point began = Clock::now();
-    if (!answer.failure) answer = turn.worker->run(request, deadline_s);
+    const Answer<Outcome> answer =
+        unready ? std::unexpected(*unready) : turn.worker->run(request, deadline_s);
     const double seconds = seconds_since(began);
-
-    if (answer.failure) {
+    if (!answer) {
       turn.worker.reset();
-      if (recover(turn, record, request, *answer.failure)) continue;
+      if (recover(turn, record, request, answer.error())) continue;
       job_.observer.on_news(record, {});
       return seconds;
     }
-    const Outcome& outcome = *answer.outcome;
+    const Outcome& outcome = *answer;
     record.add(step, outcome, *turn.ready);
     if (step == Step::measure) add_reading(record);
     job_.observer.on_news(record, outcome.libraries);
@@ -164,9 +163,17 @@ double WorkerPool::serve(Turn& turn, CaseRecord& record, Step step) {
 // Returns whether to take the step again. Otherwise the case has failed, or goes on without it.
 bool WorkerPool::recover(Turn& turn, CaseRecord& record, const Request& request,
                          const Failure& failure) {
-  if (blame_thread(turn, failure, &record)) return true;
-  if (explain(failure, {}).code == "out_of_memory" && make_room()) return true;
-  if (record.excuse(request.step, failure)) return request.step != Step::challenge;
+  if (request.step == Step::challenge && record.give_up_challenge(failure)) return false;
+  const bool others = !leaving_.empty() || std::ranges::any_of(wave_, [](const Turn& each) {
+    return each.worker != nullptr;
+  });
+  const Circumstances circumstances{
+      .foreign_thread = blame_thread(turn, failure, &record),
+      .other_contexts = others && job_.device.kind == DeviceKind::gpu};
+  if (request.step != Step::challenge && record.retry(failure, circumstances)) {
+    if (explain(failure, {}).code == "out_of_memory") end_all_workers();
+    return true;
+  }
   blame(turn, record, request, failure);
   return false;
 }
@@ -188,12 +195,9 @@ bool WorkerPool::blame_thread(const Turn& turn, const Failure& failure,
   return true;
 }
 
-// Each context takes some of the card's memory. Returns whether there were any others to end.
-bool WorkerPool::make_room() {
-  bool others = !leaving_.empty();
+void WorkerPool::end_all_workers() {
   await_exits();
-  for (Turn& turn : wave_) others = std::exchange(turn.worker, nullptr) != nullptr || others;
-  return others && job_.device.kind == DeviceKind::gpu;
+  for (Turn& turn : wave_) turn.worker.reset();
 }
 
 void WorkerPool::blame(const Turn& turn, CaseRecord& record, const Request& request,
@@ -208,9 +212,10 @@ void WorkerPool::blame(const Turn& turn, CaseRecord& record, const Request& requ
     std::optional<Failure> failed = await_ready(again, record);
     for (const CaseRecord* other : others) {
       if (failed) return failed;
-      failed = again.worker->run(other->request(Step::once), other->spec().deadline_s()).failure;
+      failed =
+          failure_of(again.worker->run(other->request(Step::once), other->spec().deadline_s()));
     }
-    return failed ? failed : again.worker->run(request, record.spec().deadline_s()).failure;
+    return failed ? failed : failure_of(again.worker->run(request, record.spec().deadline_s()));
   });
 }
 

@@ -43,7 +43,7 @@ class WorkerPool {
   double serve(Turn& turn, CaseRecord& record, Step step);
   bool recover(Turn& turn, CaseRecord& record, const Request& request, const Failure& failure);
   bool blame_thread(const Turn& turn, const Failure& failure, const CaseRecord* unless) const;
-  bool make_room();
+  void end_all_workers();
   void blame(const Turn& turn, CaseRecord& record, const Request& request,
              const Failure& failure) const;
   void add_reading(CaseRecord& record);

@@ -89,19 +89,14 @@ class CommandRunner final : public Runner {
         expect_(std::move(expect)),
         how_(std::move(how)) {}
 
-  Message await_ready(double /*seconds*/) override {
-    Message message;
-    message.ready = Ready{tool_, {}};
-    return message;
-  }
+  Answer<Ready> await_ready(double /*seconds*/) override { return Ready{tool_, {}}; }
 
-  Message run(const Request& request, double seconds) override {
-    Message answer = observe(request, seconds);
-    if (!answer.failure) return answer;
-    answer.outcome.reset();
+  Answer<Outcome> run(const Request& request, double seconds) override {
+    Traced answer = observe(request, seconds);
+    if (!answer.failure) return std::move(*answer.outcome);
     answer.failure->phase = Phase::command;
     answer.failure->output = std::exchange(last_words_, {});
-    return answer;
+    return std::unexpected(std::move(*answer.failure));
   }
 
   void dismiss() override {}
@@ -109,10 +104,10 @@ class CommandRunner final : public Runner {
   std::string await_exit(double /*seconds*/) override { return std::exchange(last_words_, {}); }
 
  private:
-  Message observe(const Request& request, double seconds) {
+  Traced observe(const Request& request, double seconds) {
     std::vector<std::string> words = target_.command_of(request.params);
     const fs::path program = find_program(words[0], folder_);
-    Message answer;
+    Traced answer;
     if (program.empty()) {
       answer.failure = {Fault::command_failed, words[0] + " is not a program that can be run"};
       return answer;
@@ -120,7 +115,7 @@ class CommandRunner final : public Runner {
     words[0] = program;
     words.insert(words.begin(), how_.wrapper.begin(), how_.wrapper.end());
 
-    const bool timed = how_.purpose == Purpose::timing;
+    const bool timed = traits_of(how_.mode).timed;
     if (timed && has_foreign_injection(how_.variables)) {
       answer.failure = {Fault::other_tool, "CUDA_INJECTION64_PATH names another tool"};
       return answer;
@@ -140,8 +135,8 @@ class CommandRunner final : public Runner {
     return answer;
   }
 
-  Message trace(const std::vector<std::string>& words, const Request& request, double seconds,
-                Execution& ran) const {
+  Traced trace(const std::vector<std::string>& words, const Request& request, double seconds,
+               Execution& ran) const {
     const Scratch scratch;
     const bool first_run = !request.plan || !request.plan->shown;
     Variables variables = tracer_variables(how_, scratch.path(), first_run);
@@ -153,7 +148,7 @@ class CommandRunner final : public Runner {
     return read_traces(how_, scratch.path(), ran, escaped);
   }
 
-  Message sanitize(const std::vector<std::string>& words, double seconds, Execution& ran) {
+  Traced sanitize(const std::vector<std::string>& words, double seconds, Execution& ran) {
     const Scratch scratch;
     Variables variables = witness_variables(scratch.path());
     variables.insert(how_.variables.begin(), how_.variables.end());
@@ -163,7 +158,7 @@ class CommandRunner final : public Runner {
         ran.last_words.find("before first instrumented API call") != std::string::npos;
     tool_ = idle ? "" : witnessed_tool(scratch.path());
     ran.output = without_sanitizer_lines(ran.output);
-    Message answer;
+    Traced answer;
     answer.outcome.emplace();
     return answer;
   }

@@ -15,6 +15,9 @@ class CommandTarget final : public Target {
   bool is_of(const WorkloadConfig& workload) const;
 
   const PluginInfo& info() const override { return info_; }
+  TargetTraits traits() const override {
+    return {.one_case_per_process = true, .runs_in_our_worker = false};
+  }
   std::vector<std::string> command_of(const Params& params) const override;
   std::optional<Plan> known_plan() const override;
   void add_run(Case& result, const Outcome& outcome, int earlier_runs) const override;

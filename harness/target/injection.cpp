@@ -60,10 +60,10 @@ std::vector<Busy> busy_times_in(const fs::path& folder) {
 }
 
 // Returns what the process missed, if anything.
-std::string add_process(const std::string& line, Message& sum, Totals& totals) {
-  Message process;
+std::string add_process(const std::string& line, Traced& sum, Totals& totals) {
+  Traced process;
   try {
-    process = parse_message(line);
+    process = parse_traced(line);
   } catch (const JobError&) {
     return "a process could not write its trace; is the temporary folder full?";
   }
@@ -111,8 +111,8 @@ bool escapes_tracer(pid_t pid) {
          maps.find(tracer) == std::string::npos;
 }
 
-Message read_traces(const Start& how, const fs::path& folder, const Execution& ran, bool escaped) {
-  Message sum;
+Traced read_traces(const Start& how, const fs::path& folder, const Execution& ran, bool escaped) {
+  Traced sum;
   Outcome& outcome = sum.outcome.emplace();
   outcome.samples[Timer::wall] = {ran.wall_ns};
   Totals totals;

@@ -18,8 +18,8 @@ bool escapes_tracer(pid_t pid);
 
 // One run, summed over its processes. It always has an outcome, which has a time from CUPTI only if
 // every kernel was seen, and it may have a CUDA error as its failure.
-Message read_traces(const Start& how, const std::filesystem::path& folder, const Execution& ran,
-                    bool escaped);
+Traced read_traces(const Start& how, const std::filesystem::path& folder, const Execution& ran,
+                   bool escaped);
 
 Variables witness_variables(const std::filesystem::path& folder);
 

@@ -11,9 +11,9 @@ namespace fs = std::filesystem;
 
 PluginInfo describe_plugin(const fs::path& path, const Variables& variables, double seconds) {
   Worker worker({"describe", fs::weakly_canonical(fs::absolute(path))}, variables);
-  Message answer = worker.await(&Message::plugin, seconds);
-  if (answer.plugin) return std::move(*answer.plugin);
-  const Failure& failure = *answer.failure;
+  Answer<PluginInfo> answer = worker.await<PluginInfo>(seconds);
+  if (answer) return std::move(*answer);
+  const Failure& failure = answer.error();
   const std::string cause = explain(failure, {.deadline_s = seconds}).message;
   throw JobError("{}: {}{}{}{}", path.string(),
                  failure.fault == Fault::load ? "" : "the plugin was found, but while it loaded ",
@@ -23,7 +23,7 @@ PluginInfo describe_plugin(const fs::path& path, const Variables& variables, dou
 std::unique_ptr<Runner> PluginTarget::start(Start how) const {
   how.variables.insert(variables_.begin(), variables_.end());
   const std::vector<std::string> arguments{"serve", info_.path, std::string(name_of(how.device)),
-                                           std::string(name_of(how.purpose))};
+                                           std::string(name_of(how.mode))};
   return std::make_unique<Worker>(arguments, how.variables, how.wrapper);
 }
 
@@ -32,7 +32,7 @@ std::vector<SourceLine> PluginTarget::source_lines(const std::vector<std::string
   std::vector<SourceLine> lines;
   for (const std::string& stack : stacks) {
     reader.process().send_line(printable(stack));
-    const std::optional<SourceLine> line = reader.await(&Message::source, kStartDeadlineS).source;
+    const Answer<SourceLine> line = reader.await<SourceLine>(kStartDeadlineS);
     if (!line) break;
     lines.push_back(*line);
   }

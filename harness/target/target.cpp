@@ -15,7 +15,7 @@ void Target::add_run(Case& result, const Outcome& outcome, int earlier_runs) con
   const Startup& now = outcome.startup;
   const bool better = kept && earlier_runs == 1 && now.first_launch_ns > 0 && kept->jit_ns == 0 &&
                       kept->first_launch_ns < now.first_launch_ns + kClearlySlowerNs;
-  if (is_sanitizer(result.mode) || (kept && !better)) return;
+  if (traits_of(result.mode).sanitizer || (kept && !better)) return;
   // Only the first run is sure to have a context with every work queue.
   const double context_ns = kept.value_or(now).context_ns;
   kept = now;

@@ -20,9 +20,9 @@ class Runner {
   virtual ~Runner() = default;
 
   // A command can say which tool is inside it only once it has run, and is then asked again.
-  virtual Message await_ready(double seconds) = 0;                  // `ready`, or a failure
-  virtual Message run(const Request& request, double seconds) = 0;  // `outcome`, or a failure
-  virtual std::vector<BufferRange> buffers() const { return {}; }   // of the latest set-up
+  virtual Answer<Ready> await_ready(double seconds) = 0;
+  virtual Answer<Outcome> run(const Request& request, double seconds) = 0;
+  virtual std::vector<BufferRange> buffers() const { return {}; }  // of the latest set-up
 
   // Tells it that no more requests will come.
   virtual void dismiss() = 0;
@@ -34,9 +34,17 @@ class Runner {
 
 struct Start {
   DeviceKind device = DeviceKind::cpu;
-  Purpose purpose = Purpose::plain;
+  Mode mode = Mode::timing;
   Variables variables;               // these outrank the target's own
   std::vector<std::string> wrapper;  // a sanitizer's command line, to run under
+};
+
+// All that the rest of the program knows of a kind of target.
+struct TargetTraits {
+  // Each request starts a process, so a tool is seen inside it only once a case has run.
+  bool one_case_per_process = false;
+  // Otherwise it may start children, ignore a failed launch, and go on in a spoiled context.
+  bool runs_in_our_worker = true;
 };
 
 class Target {
@@ -47,6 +55,7 @@ class Target {
   virtual ~Target() = default;
 
   virtual const PluginInfo& info() const = 0;
+  virtual TargetTraits traits() const { return {}; }
 
   // The program and arguments that a case runs, where the target is a command.
   virtual std::vector<std::string> command_of(const Params& /*params*/) const { return {}; }
@@ -54,7 +63,7 @@ class Target {
   // The target that runs a case. A source has one for each combination of its macros.
   virtual const Target& build_for(const Params& /*params*/) const { return *this; }
 
-  // For a target that has no first launch to meet and plan from.
+  // The fixed timing plan of a target that cannot be probed.
   virtual std::optional<Plan> known_plan() const { return {}; }
 
   // Adds a run's kernels and start-up to its case. `earlier_runs` are those that the case has had.

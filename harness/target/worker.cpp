@@ -43,32 +43,30 @@ Worker::Worker(const std::vector<std::string>& arguments, const Variables& varia
                const std::vector<std::string>& wrapper)
     : process_(command_of(wrapper, arguments), variables) {}
 
-Message Worker::run(const Request& request, double seconds) {
+Answer<Outcome> Worker::run(const Request& request, double seconds) {
   process_.take_output();  // an earlier case's
   process_.send_line(to_line(request));
-  return await(&Message::outcome, seconds);
+  return await<Outcome>(seconds);
 }
 
-Failure Worker::await_end(double seconds) {
-  return await(&Message::outcome, seconds).failure.value_or(Failure{});
-}
+Failure Worker::await_end(double seconds) { return await<Outcome>(seconds).error_or(Failure{}); }
 
 std::string Worker::await_exit(double seconds) {
   process_.wait(deadline_in(seconds));
   return process_.take_output();
 }
 
-Message Worker::await(const std::function<bool(const Message&)>& wanted, double seconds) {
+Answer<Message> Worker::await(bool (*wanted)(const Message&), double seconds) {
   Clock::time_point deadline = deadline_in(seconds);
   try {
     while (const auto line = process_.read_line(deadline)) {
       Message message = parse_message(*line);
-      if (message.failure) return failed(std::move(*message.failure));
+      if (auto* failure = std::get_if<Failure>(&message)) return failed(std::move(*failure));
       if (wanted(message)) return message;
-      if (pid_ <= 1) pid_ = message.pid;
-      if (message.buffers) buffers_ = std::move(*message.buffers);
-      if (message.phase) {
-        phase_ = *message.phase;
+      if (auto* hello = std::get_if<Hello>(&message); hello && pid_ <= 1) pid_ = hello->pid;
+      if (auto* buffers = std::get_if<std::vector<BufferRange>>(&message)) buffers_ = *buffers;
+      if (auto* phase = std::get_if<Phase>(&message)) {
+        phase_ = *phase;
         phase_began_ = Clock::now();
         if (phase_ == Phase::proof) deadline = deadline_in(seconds);  // it is not the case's time
       }
@@ -96,21 +94,19 @@ Failure Worker::failure_without_a_word() {
   const Clock::time_point deadline = deadline_in(kLastWordsS);
   while (const auto line = process_.read_line(deadline)) {
     const Message message = parse_message(*line);
-    if (!message.failure) continue;
-    late.backtrace = message.failure->backtrace;
+    if (!std::holds_alternative<Failure>(message)) continue;
+    late.backtrace = std::get<Failure>(message).backtrace;
     break;
   }
   return late;
 }
 
-Message Worker::failed(Failure failure) {
+std::unexpected<Failure> Worker::failed(Failure failure) {
   failure.phase = phase_;
   if (failure.kernel_ns == 0) failure.kernel_ns = seconds_since(phase_began_) * 1e9;
   failure.backtrace = readable(failure.backtrace);
   failure.output = process_.take_output();
-  Message message;
-  message.failure = std::move(failure);
-  return message;
+  return std::unexpected(std::move(failure));
 }
 
 }  // namespace harness

@@ -14,14 +14,15 @@ class Worker final : public Runner {
   explicit Worker(const std::vector<std::string>& arguments, const Variables& variables = {},
                   const std::vector<std::string>& wrapper = {});
 
-  // The next message that has `member`, or else one with a failure.
+  // The next message that is a T.
   template <class T>
-  Message await(std::optional<T> Message::* member, double seconds) {
-    return await([&](const Message& message) { return (message.*member).has_value(); }, seconds);
+  Answer<T> await(double seconds) {
+    return await([](const Message& message) { return std::holds_alternative<T>(message); }, seconds)
+        .transform([](Message message) { return std::get<T>(std::move(message)); });
   }
 
-  Message await_ready(double seconds) override { return await(&Message::ready, seconds); }
-  Message run(const Request& request, double seconds) override;
+  Answer<Ready> await_ready(double seconds) override { return await<Ready>(seconds); }
+  Answer<Outcome> run(const Request& request, double seconds) override;
   std::vector<BufferRange> buffers() const override { return buffers_; }
   void dismiss() override { process_.close_input(); }
   Failure await_end(double seconds) override;
@@ -30,9 +31,9 @@ class Worker final : public Runner {
   Process& process() { return process_; }
 
  private:
-  Message await(const std::function<bool(const Message&)>& wanted, double seconds);
+  Answer<Message> await(bool (*wanted)(const Message&), double seconds);
   Failure failure_without_a_word();
-  Message failed(Failure failure);
+  std::unexpected<Failure> failed(Failure failure);
 
   Process process_;
   int pid_ = 0;

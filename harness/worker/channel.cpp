@@ -24,9 +24,7 @@ void open_channel() {
   close(kChannelFd);
   owner = getpid();
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // a crash must not swallow what the plugin printed
-  Message hello;
-  hello.pid = owner;
-  send(hello);
+  send(Hello{owner});
 }
 
 void send_raw(std::string_view line) {
@@ -43,9 +41,7 @@ void send(const Message& message) { send_raw(to_line(message) + "\n"); }
 
 void enter(Phase phase) {
   phase_now = phase;
-  Message message;
-  message.phase = phase;
-  send(message);
+  send(phase);
 }
 
 Phase current_phase() { return phase_now; }

@@ -22,44 +22,37 @@ using Arguments = std::vector<std::string>;
 // Outside any function, so that unwinding from a failure tears nothing down.
 Session* session = nullptr;
 
-template <class T>
-void send_as(std::optional<T> Message::* member, T value) {
-  Message message;
-  message.*member = std::move(value);
-  send(message);
-}
-
 void survey(const Gpus& gpus) {
-  send_as(&Message::survey, gpus.survey());
-  while (const auto uuid = receive()) send_as(&Message::reading, gpus.read(*uuid));
+  send(gpus.survey());
+  while (const auto uuid = receive()) send(gpus.read(*uuid));
 }
 
 void introduce(const std::string& path, const harness_plugin& plugin) {
-  send_as(&Message::plugin, describe(plugin, path));
-  while (const auto offsets = receive()) send_as(&Message::source, source_of(plugin, *offsets));
+  send(describe(plugin, path));
+  while (const auto offsets = receive()) send(source_of(plugin, *offsets));
 }
 
-void open_session(const Arguments& arguments, Purpose purpose, const PluginLoader& load,
+void open_session(const Arguments& arguments, Mode mode, const PluginLoader& load,
                   const Gpus& gpus) {
   session = new Session(arguments.at(1), load, from_name<DeviceKind>(arguments.at(2)).value(), gpus,
-                        purpose);
+                        mode);
 }
 
 void serve(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus) {
-  const Purpose purpose = from_name<Purpose>(arguments.at(3)).value();
-  open_session(arguments, purpose, load, gpus);
-  send_as(&Message::ready, session->ready());
+  const Mode mode = from_name<Mode>(arguments.at(3)).value();
+  open_session(arguments, mode, load, gpus);
+  send(session->ready());
   while (const auto line = receive()) {
-    send_as(&Message::outcome, session->run(parse_request(*line)));
+    send(session->run(parse_request(*line)));
   }
-  if (purpose != Purpose::plain) return;
+  if (!traits_of(mode).sanitizer) return;
   // A sanitizer looks for leaks, so the plugin's statics get their chance to clean up.
   delete session;
   std::exit(0);
 }
 
 void execute(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus) {
-  open_session(arguments, Purpose::plain, load, gpus);
+  open_session(arguments, Mode::memcheck, load, gpus);  // which adds nothing for a tool to see
   const Outcome outcome = session->run(parse_request(arguments.at(3)));
   delete session;
   if (!outcome.skipped.empty()) {
@@ -73,7 +66,7 @@ void execute(const Arguments& arguments, const PluginLoader& load, const Gpus& g
 }
 
 void report(const std::string& command, Failure failure) {
-  if (command != "exec") return send_as(&Message::failure, std::move(failure));
+  if (command != "exec") return send(std::move(failure));
   failure.phase = current_phase();
   const Diagnosis why = explain(failure, {});
   fmt::print(stderr, "{} in {}: {}\n{}\n", name_of(code_named(why.code).status),

@@ -1,7 +1,7 @@
 // The worker as a library. It is the only code that runs a plugin or touches a GPU. Its commands:
 //   survey                          lists the GPUs, then reads their state on request
 //   describe PLUGIN                 says what it declares, then finds source lines on request
-//   serve PLUGIN DEVICE PURPOSE     runs the cases that it is sent
+//   serve PLUGIN DEVICE MODE        runs the cases that it is sent
 //   exec PLUGIN DEVICE REQUEST      runs one case, with no harness at the other end
 #pragma once
 

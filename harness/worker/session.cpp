@@ -37,11 +37,11 @@ void choose_shown_timer(Plan& plan, const Outcome& outcome) {
 }  // namespace
 
 Session::Session(std::string plugin_path, const PluginLoader& load, DeviceKind device,
-                 const Gpus& gpus, Purpose purpose)
-    : path_(std::move(plugin_path)), purpose_(purpose), device_(device) {
+                 const Gpus& gpus, Mode mode)
+    : path_(std::move(plugin_path)), mode_(mode), device_(device) {
   enter(Phase::context);
   const Stopwatch context;
-  backend_ = device == DeviceKind::gpu ? gpus.open(purpose) : open_cpu();
+  backend_ = device == DeviceKind::gpu ? gpus.open(mode) : open_cpu();
   if (device == DeviceKind::gpu) startup_.context_ns = context.elapsed_ns();
 
   // What is loaded by now is the worker's own or a tool's, but for what every plugin runs on.
@@ -57,7 +57,7 @@ Session::Session(std::string plugin_path, const PluginLoader& load, DeviceKind d
   startup_.load_ns = loading.elapsed_ns();
   std::fegetenv(&rounding_);
 
-  if (const std::string tool = ready().tool; !tool.empty() && purpose != Purpose::plain) {
+  if (const std::string tool = ready().tool; !tool.empty() && !traits_of(mode).sanitizer) {
     throw Failure{Fault::other_tool, tool + " is attached to the worker"};
   }
 }
@@ -80,6 +80,7 @@ Outcome Session::run(const Request& request) {
         break;
       case Step::profile:
         launch_first();
+        launch_second();
         profile();
         break;
       case Step::meet:
@@ -120,7 +121,7 @@ Outcome Session::run(const Request& request) {
 VerifiedSetup& Session::set_up(bool observed, std::uint64_t salt) {
   tear_down();
   enter(request_.step == Step::challenge ? Phase::proof : Phase::setup);
-  const BufferRules rules{purpose_ != Purpose::plain, request_.poison, salt};
+  const BufferRules rules{!traits_of(mode_).sanitizer, request_.poison, salt};
   setup_ = std::make_unique<VerifiedSetup>(*backend_, request_.params, rules, outcome_);
   const auto create = [&] {
     const Stopwatch watch;
@@ -129,11 +130,7 @@ VerifiedSetup& Session::set_up(bool observed, std::uint64_t salt) {
   };
   observed ? backend_->observe_setup(create, outcome_) : create();
   outcome_.work = setup_->work();
-  if (purpose_ == Purpose::plain) {
-    Message message;
-    message.buffers = setup_->ranges();
-    send(message);
-  }
+  if (traits_of(mode_).sanitizer) send(setup_->ranges());
   return *setup_;
 }
 
@@ -199,9 +196,10 @@ void Session::try_first_launch() {
 // It shows whether a launch ends after its function returns, and whether it can do without what the
 // first left in scratch.
 void Session::launch_second() {
-  const auto is_scratch = [](Buffer& buffer) { return buffer.role() == HARNESS_ROLE_SCRATCH; };
-  if (!request_.twice && !threaded_ && std::ranges::none_of(setup_->buffers(), is_scratch)) return;
-  enter(Phase::second_launch);
+  const bool undoes = !outcome_.proof.scratch_after_first &&
+                      std::ranges::any_of(setup_->buffers(), &Buffer::is_changed_scratch);
+  if (!request_.twice && !threaded_ && !undoes && !outcome_.proof.scratch_after_first) return;
+  enter(undoes ? Phase::scratch_trial : Phase::second_launch);
   setup_->prepare();
   const Threads earlier = plugin_threads();
   setup_->launch();

@@ -16,7 +16,7 @@ namespace harness::worker {
 class Session {
  public:
   Session(std::string plugin_path, const PluginLoader& load, DeviceKind device, const Gpus& gpus,
-          Purpose purpose);
+          Mode mode);
 
   Ready ready() const;
   Outcome run(const Request& request);
@@ -37,7 +37,7 @@ class Session {
   bool measure_set_up(std::optional<Plan>& plan, int index, Efforts& efforts);
 
   std::string path_;
-  Purpose purpose_;
+  Mode mode_;
   DeviceKind device_;
   Startup startup_;
   std::fenv_t rounding_{};

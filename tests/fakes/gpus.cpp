@@ -50,7 +50,7 @@ class FakeGpu : public Backend {
   int contexts_ = is_set("FAKE_SMALL") ? open("contexts", O_RDONLY | O_CREAT, 0600) : -1;
 };
 
-std::unique_ptr<Backend> open_fake(Purpose) {
+std::unique_ptr<Backend> open_fake(Mode) {
   if (variable(kCuptiVariable) != variable("FAKE_CUPTI"))
     throw Failure{Fault::error, "the worker was not given the survey's CUPTI"};
   std::this_thread::sleep_for(std::chrono::milliseconds(number_in("FAKE_START_MS")));

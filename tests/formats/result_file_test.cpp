@@ -69,7 +69,7 @@ TEST(ResultFile, ALaterReleasesModeAndTimerAreKept) {
       "a.json");
   const Case again = parse_result(result_json(result), "b.json").cases.at(0);
   EXPECT_EQ(name_of(again.mode), "energy");
-  EXPECT_FALSE(is_sanitizer(again.mode));
+  EXPECT_FALSE(traits_of(again.mode).sanitizer);
   EXPECT_EQ(name_of(again.timing.value().timer), "sundial");
   EXPECT_EQ(again.timing->runs.at(again.timing->timer), Runs{{7}});
 }

@@ -51,7 +51,7 @@ void read_foreign_text(std::string_view text) {
 
 void read_message(std::string_view text) {
   const Message message = parse_message(text);
-  if (message.failure) explain(*message.failure, {.watchdog_s = 1});
+  if (const auto* failure = std::get_if<Failure>(&message)) explain(*failure, {.watchdog_s = 1});
   to_line(message);
 }
 

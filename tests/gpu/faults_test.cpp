@@ -20,7 +20,7 @@ class GpuFaults : public GpuProgram {
 void expect(const Case& result, Status status, const std::string& words) {
   EXPECT_EQ(name_of(result.status), name_of(status)) << to_text(result);
   EXPECT_THAT(diagnoses(result), HasSubstr(words)) << to_text(result);
-  EXPECT_EQ(result.timing.has_value(), status == Status::ok && result.mode == Mode::timing);
+  EXPECT_EQ(result.timing.has_value(), status == Status::ok && traits_of(result.mode).timed);
 }
 
 void expect_finding(const Case& result, const std::string& kind, const std::string& marker) {

@@ -20,7 +20,7 @@ class Ledgers : public Program {
     ledger.add({.name = "_Z4spinv", .start_ns = start_ns, .end_ns = end_ns});
   }
 
-  Message sum(bool escaped = false) const {
+  Traced sum(bool escaped = false) const {
     Execution ran;
     ran.start_ns = 100;
     ran.wall_ns = 1e6;

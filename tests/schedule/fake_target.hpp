@@ -11,9 +11,9 @@ namespace harness::test {
 class FakeTarget final : public Target {
  public:
   // Gets a request and those that the same runner has served before it.
-  using Answer = std::function<Message(const Request&, const std::vector<Request>&)>;
+  using Script = std::function<Answer<Outcome>(const Request&, const std::vector<Request>&)>;
 
-  explicit FakeTarget(Answer answer) : answer_(std::move(answer)) {}
+  explicit FakeTarget(Script answer) : answer_(std::move(answer)) {}
 
   const PluginInfo& info() const override { return info_; }
   std::unique_ptr<Runner> start(Start /*how*/) const override {
@@ -28,14 +28,10 @@ class FakeTarget final : public Target {
  private:
   class FakeRunner final : public Runner {
    public:
-    explicit FakeRunner(const Answer& answer) : answer_(answer) {}
-    Message await_ready(double /*seconds*/) override {
-      Message message;
-      message.ready.emplace();
-      return message;
-    }
-    Message run(const Request& request, double /*seconds*/) override {
-      Message message = answer_(request, served_);
+    explicit FakeRunner(const Script& answer) : answer_(answer) {}
+    Answer<Ready> await_ready(double /*seconds*/) override { return {}; }
+    Answer<Outcome> run(const Request& request, double /*seconds*/) override {
+      Answer<Outcome> message = answer_(request, served_);
       served_.push_back(request);
       return message;
     }
@@ -44,12 +40,12 @@ class FakeTarget final : public Target {
     std::string await_exit(double /*seconds*/) override { return {}; }
 
    private:
-    const Answer& answer_;
+    const Script& answer_;
     std::vector<Request> served_;
   };
 
   PluginInfo info_;
-  Answer answer_;
+  Script answer_;
 };
 
 }  // namespace harness::test

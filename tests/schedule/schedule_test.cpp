@@ -21,20 +21,15 @@ std::int64_t id_of(const Request& request) {
   return std::get<std::int64_t>(request.params.at("id"));
 }
 
-Message timed(const Request& request, double ns) {
-  Message message;
-  Outcome& outcome = message.outcome.emplace();
+Answer<Outcome> timed(const Request& request, double ns) {
+  Outcome outcome;
   outcome.verification.emplace();
   outcome.plan = Plan{.launch_ns = ns, .wall_only = true};
   if (request.step == Step::measure) outcome.samples[Timer::wall] = {ns, ns, ns};
-  return message;
+  return outcome;
 }
 
-Message wrong() {
-  Message message;
-  message.failure = Failure{Fault::wrong_result, "y differs"};
-  return message;
-}
+Answer<Outcome> wrong() { return std::unexpected(Failure{Fault::wrong_result, "y differs"}); }
 
 std::size_t runs_of(const Case& each) { return each.timing.value().runs.at(Timer::wall).size(); }
 

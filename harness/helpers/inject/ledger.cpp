@@ -106,10 +106,8 @@ void Ledger::write_busy() {
 
 void Ledger::write_report(std::optional<Outcome> outcome) {
   if (finished_) return;
-  Message message;
-  message.outcome = std::move(outcome);
-  message.failure = calls_.failure();
-  write(stem_ + kReportExtension, to_line(message), std::ios::trunc);
+  const Traced traced{std::move(outcome), calls_.failure()};
+  write(stem_ + kReportExtension, to_line(traced), std::ios::trunc);
   begun_ = true;
 }
 

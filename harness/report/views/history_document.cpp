@@ -126,7 +126,7 @@ Tone tone_of(const Change& change) {
 std::string title_of(const CaseHistory& each, const Archive& archive) {
   const CaseId& id = each.track->id;
   std::string title = to_text(id);
-  if (id.mode != Mode::timing) title += fmt::format(" ({})", name_of(id.mode));
+  if (!traits_of(id.mode).timed) title += fmt::format(" ({})", name_of(id.mode));
   const Point& last = each.track->points.back();
   if (archive.results[last.at].head.environment.devices.size() > 1)
     title += fmt::format(" on device {}", last.device);

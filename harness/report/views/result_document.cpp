@@ -86,11 +86,12 @@ Cell status_cell(const Case& each) {
     return {std::string(name_of(each.status)),
             is_failure(each.status) ? Tone::bad : Tone::doubtful};
   }
-  if (!each.verified && each.mode != Mode::code) {
-    return {is_sanitizer(each.mode) ? "clean, not verified" : "not verified", Tone::doubtful};
+  if (!each.verified && traits_of(each.mode).launches) {
+    return {traits_of(each.mode).sanitizer ? "clean, not verified" : "not verified",
+            Tone::doubtful};
   }
   if (has_diagnosis(each, "noisy")) return {"noisy", Tone::doubtful};
-  return {is_sanitizer(each.mode) ? "clean" : "ok", Tone::good};
+  return {traits_of(each.mode).sanitizer ? "clean" : "ok", Tone::good};
 }
 
 // For a time that has the host's part in it.

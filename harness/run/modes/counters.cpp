@@ -12,15 +12,10 @@ class BatchCounter {
 
   void count(CaseRecord& record) {
     job_.observer.on_start(record);
-    bool had_company = worker_ != nullptr;
-    Message answer = ask(record);
-    // A failure ends the worker, so the next try is the case's alone.
-    while (answer.failure &&
-           (std::exchange(had_company, false) || record.excuse(Step::count, *answer.failure))) {
-      answer = ask(record);
-    }
-    if (answer.failure) return job_.fail(record, *answer.failure);
-    Outcome& outcome = *answer.outcome;
+    Answer<Outcome> answer = ask(record);
+    while (!answer && record.retry(answer.error())) answer = ask(record);
+    if (!answer) return job_.fail(record, answer.error());
+    Outcome& outcome = *answer;
     if (outcome.spoiled || outcome.no_counters) worker_.reset();
     if (outcome.no_counters) return job_.end(record, *outcome.no_counters);
     for (Kernel& kernel : outcome.kernels) kernel.bottleneck = bottleneck_of(kernel, job_.device);
@@ -30,18 +25,18 @@ class BatchCounter {
   }
 
  private:
-  Message ask(const CaseRecord& record) {
-    Message answer;
+  Answer<Outcome> ask(const CaseRecord& record) {
+    Answer<Ready> started = ready_;
     if (!worker_) {
       // Counted kernels run one at a time.
-      worker_ = job_.start(record, Purpose::counters, {},
-                           job_.can_choose_queues(record) ? one_queue() : Variables{});
-      answer = worker_->await_ready(start_deadline_s(record));
-      ready_ = answer.ready.value_or(Ready{});
+      worker_ = job_.start(record, {}, job_.can_choose_queues(record) ? one_queue() : Variables{});
+      started = worker_->await_ready(start_deadline_s(record));
     }
-    if (!answer.failure)
-      answer = worker_->run(record.request(Step::count), record.spec().deadline_s());
-    if (answer.failure) worker_.reset();
+    Answer<Outcome> answer = started.and_then([&](const Ready& ready) {
+      ready_ = ready;
+      return worker_->run(record.request(Step::count), record.spec().deadline_s());
+    });
+    if (!answer) worker_.reset();
     return answer;
   }
 

@@ -5,35 +5,32 @@
 namespace harness {
 namespace {
 
-// Its `ready` is set too, once the worker has started.
-Message profile_once(const DeviceJob& job, const CaseRecord& record, const Scratch& jit_cache) {
-  const auto worker =
-      job.start(record, Purpose::profile, {}, {{"CUDA_CACHE_PATH", jit_cache.path()}});
-  Message started = worker->await_ready(start_deadline_s(record));
-  if (started.failure) return started;
-  Message answer = worker->run(record.request(Step::profile), record.spec().deadline_s());
-  answer.ready = started.ready;
-  return answer;
-}
-
 void profile_case(const DeviceJob& job, CaseRecord& record) {
   job.observer.on_start(record);
   const Scratch jit_cache;  // empty for the first process, and warm for the second
-  Message cold = profile_once(job, record, jit_cache);
-  while (cold.failure && record.excuse(Step::profile, *cold.failure))
-    cold = profile_once(job, record, jit_cache);
-  if (cold.outcome && cold.outcome->startup.jit_ns > 0) {
-    Message warm = profile_once(job, record, jit_cache);
-    if (warm.outcome) cold.outcome->startup.jit_warm_ns = warm.outcome->startup.jit_ns;
-    cold.failure = std::move(warm.failure);
+  Ready ready;
+  const auto profile_once = [&] {
+    const auto worker = job.start(record, {}, {{"CUDA_CACHE_PATH", jit_cache.path()}});
+    return worker->await_ready(start_deadline_s(record)).and_then([&](const Ready& started) {
+      ready = started;
+      return worker->run(record.request(Step::profile), record.spec().deadline_s());
+    });
+  };
+  Answer<Outcome> cold = profile_once();
+  while (!cold && record.retry(cold.error())) cold = profile_once();
+  if (!cold) return job.fail(record, cold.error());
+
+  Outcome& outcome = *cold;
+  if (outcome.startup.jit_ns > 0) {
+    const Answer<Outcome> warm = profile_once();
+    if (!warm) return job.fail(record, warm.error());
+    outcome.startup.jit_warm_ns = warm->startup.jit_ns;
   }
-  if (cold.failure) return job.fail(record, *cold.failure);
-  Outcome& outcome = *cold.outcome;
   if (outcome.profile) {
     outcome.profile->timeline =
         job.observer.on_attachment(record, "trace.json", outcome.profile->timeline);
   }
-  record.add(Step::profile, outcome, *cold.ready);
+  record.add(Step::profile, outcome, ready);
   record.close();
   job.observer.on_news(record, outcome.libraries);
 }

@@ -29,8 +29,6 @@ constexpr double kReportDeadlineS = 60;
 constexpr std::size_t kReportLimitBytes = std::size_t{1} << 30;
 constexpr std::string_view kOwnFailure = "Sanitizer";
 
-bool is_command(const CaseRecord& record) { return !record.spec().settings->command.empty(); }
-
 // One start of the sanitizer.
 struct Attempt {
   std::optional<Ready> ready;
@@ -118,8 +116,8 @@ class SanitizerRun {
                   : "Install the valgrind package."));
     }
     for (auto next = batch.begin(); next != batch.end();) {
-      const auto count =
-          std::min<std::ptrdiff_t>(is_command(**next) ? 1 : kCasesPerStart, batch.end() - next);
+      const auto count = std::min<std::ptrdiff_t>(
+          (*next)->target().traits().one_case_per_process ? 1 : kCasesPerStart, batch.end() - next);
       next += static_cast<std::ptrdiff_t>(run_batch({next, next + count}));
     }
   }
@@ -128,38 +126,42 @@ class SanitizerRun {
   Attempt attempt(const Batch& batch) const {
     const Scratch scratch;
     const std::filesystem::path report = scratch.path() / "report.xml";
-    const bool command = is_command(*batch[0]);
+    const TargetTraits traits = batch[0]->target().traits();
     std::vector<std::string> wrapper =
-        sanitizer_options(kind_, batch[0]->spec().mode, report, command);
+        sanitizer_options(kind_, batch[0]->spec().mode, report, !traits.runs_in_our_worker);
     wrapper.insert(wrapper.begin(), path_);
     job_.observer.on_start(*batch[0]);
-    const auto worker = job_.start(*batch[0], Purpose::plain, wrapper);
+    const auto worker = job_.start(*batch[0], wrapper);
 
     Attempt made;
-    Message answer = worker->await_ready(start_deadline_s(*batch[0]));
-    made.ready = answer.ready;
+    const Answer<Ready> started = worker->await_ready(start_deadline_s(*batch[0]));
+    if (started) made.ready = *started;
+    made.failure = failure_of(started);
     for (const CaseRecord* record : batch) {
-      if (answer.failure || (!command && made.ready->tool != name_)) break;
+      if (made.failure || (!traits.one_case_per_process && made.ready->tool != name_)) break;
       job_.observer.on_start(*record);
-      answer = worker->run(record->request(Step::once), record->spec().deadline_s());
-      if (!answer.outcome) continue;
-      made.outcomes.push_back(std::move(*answer.outcome));
+      Answer<Outcome> answer =
+          worker->run(record->request(Step::once), record->spec().deadline_s());
+      if ((made.failure = failure_of(answer))) break;
+      made.outcomes.push_back(std::move(*answer));
       const std::vector<BufferRange> buffers = worker->buffers();
       const auto unseen = std::ranges::find_if(buffers, &BufferRange::unfilled_on_host);
       made.unseen.push_back(unseen == buffers.end() ? "" : unseen->name);
     }
-    made.failure = answer.failure;
     made.buffers = worker->buffers();
     worker->dismiss();
     const bool late = made.failure && made.failure->fault == Fault::deadline;
     made.words = (made.failure ? made.failure->output : "") +
                  worker->await_exit(late ? 2 : kReportDeadlineS);
     made.report = reports_in(scratch.path(), kind_, batch[0]->spec().info->path);
-    if (command) {
-      made.ready = worker->await_ready(0).ready;
+    if (traits.one_case_per_process) {
+      made.ready = worker->await_ready(0).value_or(Ready{});
       // Its records prove as much, where the program ended too abruptly to be seen.
       if (!made.report.records.empty()) made.ready->tool = name_;
-      if (!made.failure && (made.failure = silent_launch_in(made.report))) made.outcomes.clear();
+    }
+    if (!traits.runs_in_our_worker && !made.failure) {
+      made.failure = silent_launch_in(made.report);
+      if (made.failure) made.outcomes.clear();
     }
     std::erase_if(made.report.records, [&](const Record& entry) {
       if (entry.finding.kind != kOwnFailure) return false;
@@ -178,9 +180,10 @@ class SanitizerRun {
       return batch.size();
     }
     if (!made.ready || made.ready->tool != name_) {
-      end_all(batch, not_checked(made, is_command(*batch[0]) ? "checked nothing in the program"
-                                       : made.ready          ? "ran the worker without checking it"
-                                                             : "did not run the workload"));
+      end_all(batch, not_checked(made, !batch[0]->target().traits().runs_in_our_worker
+                                           ? "checked nothing in the program"
+                                       : made.ready ? "ran the worker without checking it"
+                                                    : "did not run the workload"));
       return batch.size();
     }
     const std::size_t reached = made.outcomes.size() + (made.failure ? 1 : 0);
@@ -294,7 +297,7 @@ class SanitizerRun {
                          });
     Findings found =
         group_records(made.report.records, made.buffers, record.spec().settings->suppress,
-                      made.failure || (is_command(record) && spoiled));
+                      made.failure || (!record.target().traits().runs_in_our_worker && spoiled));
     const bool cut_off = !made.report.whole || made.report.records.size() >= kRecordLimit;
     record.close([&](Case& result) {
       if (result.status == Status::skipped) return;

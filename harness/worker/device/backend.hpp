@@ -59,7 +59,7 @@ class Backend {
 
 std::unique_ptr<Backend> open_cpu();
 
-std::unique_ptr<Backend> open_gpu(Purpose purpose);  // the first visible one
+std::unique_ptr<Backend> open_gpu(Mode mode);  // the first visible one
 Survey survey_gpus();
 Reading read_gpu(const std::string& uuid);
 

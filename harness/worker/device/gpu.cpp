@@ -53,21 +53,21 @@ void enforce_watchdog(double watchdog_s, const std::vector<Kernel>& kernels, boo
 
 class Gpu : public Backend {
  public:
-  explicit Gpu(Purpose purpose) : purpose_(purpose) {
+  explicit Gpu(Mode mode) : mode_(mode) {
     int count = 0;
     require(cudaGetDeviceCount(&count), "starting the driver");
-    if (purpose != Purpose::plain) {
-      no_tracing_ = tracer::attach(purpose == Purpose::profile && !is_set("HARNESS_NO_MANAGED"));
+    if (!traits_of(mode).sanitizer) {
+      no_tracing_ = tracer::attach(mode == Mode::profile && !is_set("HARNESS_NO_MANAGED"));
     }
-    if (purpose == Purpose::counters && no_tracing_.empty()) counting_.prepare();
+    if (mode == Mode::counters && no_tracing_.empty()) counting_.prepare();
     require(cudaSetDevice(0), "creating a CUDA context");
     counting_.await_prepared();  // its thread must not be taken for a workload's
     require(cudaGetDeviceProperties(&properties_, 0), "reading the GPU's attributes");
     // A blocking stream, so that work on the default stream is ordered with it. One serves every
     // case, so that a case's stream does not depend on what ran before.
     require(cudaStreamCreate(&stream_), "creating a stream");
-    memory_ = gpu_memory(stream_, purpose != Purpose::plain);
-    if (purpose == Purpose::plain) return;
+    memory_ = gpu_memory(stream_, !traits_of(mode).sanitizer);
+    if (traits_of(mode).sanitizer) return;
     settings_.emplace(stream_);
     sampler_.emplace(stream_, *memory_, no_tracing_.empty());
     if (no_tracing_.empty() && !sampler_->can_trace()) {
@@ -88,7 +88,7 @@ class Gpu : public Backend {
   }
 
   LaunchCost observe_launch(Setup& setup, const Request& request, Outcome& outcome) override {
-    const bool profiling = purpose_ == Purpose::profile && can_trace();
+    const bool profiling = mode_ == Mode::profile && can_trace();
     double launch_ns = 0;
     std::uint64_t returned_ns = 0;
     memory_->wait();
@@ -227,7 +227,7 @@ class Gpu : public Backend {
             activities_of(trace, Span::Kind::unified_memory), timeline_json(timeline_)};
   }
 
-  Purpose purpose_;
+  Mode mode_;
   std::string no_tracing_;
   cudaDeviceProp properties_{};
   cudaStream_t stream_ = nullptr;
@@ -241,6 +241,6 @@ class Gpu : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_gpu(Purpose purpose) { return std::make_unique<Gpu>(purpose); }
+std::unique_ptr<Backend> open_gpu(Mode mode) { return std::make_unique<Gpu>(mode); }
 
 }  // namespace harness::worker

@@ -97,11 +97,14 @@ bool Buffer::settle() {
   views[HARNESS_VIEW_CURRENT] = views[HARNESS_VIEW_INITIAL] = nullptr;
   if (role_ == HARNESS_ROLE_INPUT) input_digest_ = digest();
   if (role_ == HARNESS_ROLE_INPUT || role_ == HARNESS_ROLE_OUTPUT) return false;
-  const bool same =
-      start_ ? is_as_at_start()
-             : !rules_.poisoned || memory_.census(units()).poisoned == bytes_ / unit_bytes_;
-  if (!same) remember();
-  return !same;
+  const bool changed = has_changed();
+  if (changed) remember();
+  return changed;
+}
+
+bool Buffer::has_changed() {
+  if (start_) return !is_as_at_start();
+  return rules_.poisoned && memory_.census(units()).poisoned != bytes_ / unit_bytes_;
 }
 
 // Given values may be indices, offsets or in order. Moving them along by one keeps all of that

@@ -43,6 +43,7 @@ class Buffer : public harness_buffer {
 
   const void* view(std::uint32_t which, bool on_gpu);
   void forget_view();
+  bool is_changed_scratch() { return role_ == HARNESS_ROLE_SCRATCH && has_changed(); }
   std::uint64_t digest() { return memory_.digest(data, bytes_); }
   bool is_as_at_start() { return digest() == memory_.digest(start_.get(), bytes_); }  // in place
   Units units() const { return {data, bytes_, unit_bytes_, infinity_}; }
@@ -69,6 +70,7 @@ class Buffer : public harness_buffer {
   Block allocate(std::size_t bytes);
   std::byte* at(std::ptrdiff_t offset) const { return static_cast<std::byte*>(data) + offset; }
   void remember();
+  bool has_changed();
 
   Memory& memory_;
   std::string name_;

@@ -1,0 +1,24 @@
+#include "run/retry.hpp"
+
+#include <utility>
+
+#include "diagnose/failure.hpp"
+
+namespace harness {
+
+std::optional<std::string> decide_retry(const Failure& failure, const Circumstances& circumstances,
+                                        Proof& state) {
+  if (circumstances.foreign_thread) return "a thread that another case had left behind crashed";
+  if (circumstances.other_contexts && explain(failure, {}).code == "out_of_memory") {
+    return "other workers held some of the GPU's memory";
+  }
+  if (failure.phase == Phase::proof && !std::exchange(state.no_trials, true)) {
+    return "the harness had spoiled the output, to see the check fail";
+  }
+  if (failure.phase == Phase::scratch_trial && !std::exchange(state.scratch_after_first, true)) {
+    return "the harness had undone what the first launch left in scratch";
+  }
+  return std::nullopt;
+}
+
+}  // namespace harness
