@@ -89,6 +89,7 @@ void fields(auto& visit, Part& it) {
 void fields(auto& visit, Revision& it) {
   visit("commit", it.commit, Field::required);
   visit("clean", it.clean, Field::always_written);
+  visit("committed", it.committed);
 }
 
 // `schema_version` and `cases` are handled by the file's reader and writer, a case at a time.

@@ -103,6 +103,8 @@ inline Part part_of(const CaseId& id) { return {id.plugin, id.mode, id.cache, id
 struct Revision {
   std::string commit;
   bool clean = false;  // no tracked file had changed
+  // UTC, ISO 8601. Put forward where need be, so that it is later than every earlier commit's.
+  std::string committed{};
 };
 
 inline std::string to_text(const Revision& revision) {
