@@ -33,13 +33,11 @@ TEST_F(Project, ABuildIsReusedOnlyWhileItsInputsAreTheSame) {
 }
 
 TEST_F(Project, AHeaderThatChangesDuringACompileIsCompiledAgain) {
-  const Ran ran =
-      in_project(
-          R"(printf '#!/bin/bash\n"%s" "$@" || exit\n[[ $* != *-shared* ]] || echo "#define ANSWER 2" >answer.h\n' "$(host_gxx)" >
-                  ../ g++ chmod + x../ g++;
-          export CUDAHOSTCXX = $PWD /../ g++ quick k.cu - o 1.json; quick k.cu - o 2.json) ");
-      ASSERT_EQ(ran.status, 0)
-      << ran.out << ran.err;
+  const Ran ran = in_project(
+      R"sh(printf '#!/bin/bash\n"%s" "$@" || exit\n[[ $* != *-shared* ]] || echo "#define ANSWER 2" >answer.h\n' "$(host_gxx)" >../g++
+      chmod +x ../g++; export CUDAHOSTCXX=$PWD/../g++
+      quick k.cu -o 1.json; quick k.cu -o 2.json)sh");
+  ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
   EXPECT_EQ(answer_in("1.json"), "1");
   EXPECT_EQ(answer_in("2.json"), "2");
 }
