@@ -36,8 +36,7 @@ int merge_files(const Words& shards, const std::string& output) {
   Words problems;
   for (const std::string& path : shards) {
     // A shard whose job never started is one of the gaps that the merge names.
-    const bool there = std::filesystem::exists(path) || exists(journal_path(path));
-    if (!there) {
+    if (!std::filesystem::exists(path) && !exists(journal_path(path))) {
       problems.push_back(path + " does not exist");
       continue;
     }

@@ -5,35 +5,50 @@
 
 #include <cstring>
 #include <fstream>
-#include <set>
 
 #include "base/disk.hpp"
 #include "base/error.hpp"
 #include "base/variables.hpp"
-#include "config/config.hpp"
+#include "compare/diff.hpp"
 #include "result/files/result_file.hpp"
 
 namespace harness::cli {
 namespace {
 
-// What the file is, if it is something that no report could be.
-const char* kind_to_keep(const std::filesystem::path& path) {
-  static const std::set<std::filesystem::path> kSources{
-      ".c", ".cc", ".cmake", ".cpp", ".cu", ".cuh", ".cxx", ".h", ".hpp", ".ptx", ".py", ".sh"};
-  if (kSources.contains(path.extension()) || path.filename() == "CMakeLists.txt" ||
-      path.filename() == "Makefile") {
-    return "a source file";
+// Whether the line counts results, or cases by status or verdict, as "3 ok, 1 crashed" does. Every
+// report in text or Markdown has such a line.
+bool is_line_of_counts(std::string line) {
+  std::erase(line, '\\');
+  if (line.starts_with("### ")) line.erase(0, 4);
+  if (line == "No cases") return true;
+  const std::size_t space = line.find_first_not_of("0123456789");
+  if (space == 0 || space == std::string::npos || line[space] != ' ') return false;
+  const std::string word = line.substr(space + 1, line.find_first_of(",;") - space - 1);
+  return from_name<Status>(word) || from_name<Verdict>(word) ||
+         (word.starts_with("results of ") && word.ends_with(" cases"));
+}
+
+// Whether `report`, `diff` or `history` wrote the file. An export for Google Benchmark can be read
+// as a result, so it counts only where another is to take its place.
+bool is_report(const std::filesystem::path& path, std::string_view format) {
+  std::string head(512, '\0');
+  std::ifstream(path).read(head.data(), std::ssize(head));
+  for (const auto& [start, mark] : {std::pair{"<!DOCTYPE html>", "<title>harness "},
+                                    {"<?xml", "<testsuite name=\"harness"},
+                                    {"plugin,", ",mode,cache,"},
+                                    {"{\n  \"exit_status\": ", "\n  \"notes\": ["},
+                                    {"{\n  \"results\": [", "\n      \"started\": "}}) {
+    if (head.starts_with(start) && head.contains(mark)) return true;
   }
-  std::string start(4, ' ');
-  std::ifstream(path).read(start.data(), std::ssize(start));
-  if (start == "\177ELF") return "a plugin or a program";
-  if (result_in(path)) return "a result";
-  try {
-    read_config(path);
-    return "a config";
-  } catch (const JobError&) {
-    return nullptr;
+  if (head.starts_with('{'))
+    return format == "gbench" && head.contains(R"("executable": "harness",)");
+  std::ifstream file(path);
+  bool quoted = false;  // a manual may show a report between fences
+  for (std::string line; std::getline(file, line) && !line.contains('\0');) {
+    quoted = quoted != line.starts_with("```");
+    if (!quoted && is_line_of_counts(line)) return true;
   }
+  return false;
 }
 
 }  // namespace
@@ -53,7 +68,7 @@ void emit(const Document& document, const std::string& format, const std::string
   emit(to_terminal(document, std::max<std::size_t>(size.ws_col, 80), colour), path);
 }
 
-void protect(const Words& inputs, const std::string& output) {
+void protect(const Words& inputs, const std::string& output, std::string_view format) {
   for (const std::string& input : inputs) {
     std::error_code missing;
     if (std::filesystem::equivalent(input, output, missing)) {
@@ -61,11 +76,14 @@ void protect(const Words& inputs, const std::string& output) {
                      output);
     }
   }
+  require_no_journal_name(output);
   std::error_code missing;
-  if (!std::filesystem::is_regular_file(output, missing) || is_stream(output)) return;
-  if (const char* kind = kind_to_keep(std::filesystem::canonical(output))) {
-    throw JobError("-o {} would overwrite {}; remove it, or choose another file", output, kind);
+  if (!std::filesystem::is_regular_file(output, missing) || is_stream(output) ||
+      std::filesystem::is_empty(output, missing) || is_report(output, format)) {
+    return;
   }
+  throw JobError("-o {} would overwrite {}; remove it, or choose another file", output,
+                 result_in(output) ? "a result" : "a file that is not an earlier report");
 }
 
 }  // namespace harness::cli

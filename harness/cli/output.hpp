@@ -13,8 +13,8 @@ void emit(const std::string& text, const std::string& path = {});
 void emit(const Document& document, const std::string& format = "text",
           const std::string& path = {});
 
-// Throws JobError when a report written to `output` would destroy one of `inputs`, or any result,
-// config, source file or plugin.
-void protect(const Words& inputs, const std::string& output);
+// Throws JobError unless `output` is free, empty, a stream or an earlier report, and is none of
+// `inputs`. `format` is that of the new report.
+void protect(const Words& inputs, const std::string& output, std::string_view format = {});
 
 }  // namespace harness::cli

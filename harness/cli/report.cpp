@@ -11,6 +11,7 @@
 #include "report/views/history.hpp"
 #include "report/views/winners_document.hpp"
 #include "result/files/any.hpp"
+#include "result/merge.hpp"
 
 namespace harness::cli {
 namespace {
@@ -26,23 +27,40 @@ Result read_for_report(const std::string& path) {
   return result;
 }
 
-// Each file keeps its own devices, so that the same case in two files stays two cases.
+// The files share their devices. Where several have one case on one device, every case gets its
+// file as a parameter, so that they stay apart.
 Result read_all(const Words& paths) {
   if (paths.size() == 1) return read_for_report(paths[0]);
   Result all;
+  Words origins;               // of each case
+  std::map<int, Words> dates;  // of each device's files
+  std::set<std::string> keys;
   for (const std::string& path : paths) {
     Result next = read_for_report(path);
+    if (&path == paths.data()) all.tool = next.tool;
+    if (next.tool != all.tool) all.tool = "several tools";
+    if (all.started.empty() || (!next.started.empty() && next.started < all.started))
+      all.started = next.started;
+    all.complete = all.complete && next.complete;
+    std::vector<int> places;
+    for (const Device& device : next.environment.devices) {
+      places.push_back(add_device(all.environment, device, machine_of(next.environment, device)));
+      if (!next.started.empty()) dates[places.back()].push_back(date_text(next));
+    }
     for (Case& each : next.cases) {
-      each.device += static_cast<int>(all.environment.devices.size());
+      each.device = places[each.device];
+      keys.insert(key_of(each, each.device));
+      origins.push_back(path);
       all.cases.push_back(std::move(each));
     }
-    for (Device& device : next.environment.devices) {
-      device.machine = Machine(machine_of(next.environment, device));
-      device.note = fmt::format("from {}, {}{}{}", path, date_text(next),
-                                device.note.empty() ? "" : "; ", device.note);
-      all.environment.devices.push_back(std::move(device));
-    }
-    all.complete = all.complete && next.complete;
+  }
+  for (std::size_t i = 0; keys.size() < origins.size() && i < origins.size(); ++i)
+    all.cases[i].params["result_file"] = origins[i];
+  for (const auto& [place, own] : dates) {
+    const auto [first, last] = std::ranges::minmax(own);
+    std::string& note = all.environment.devices[place].note;
+    note = fmt::format("from {}{}{}{}", first, first == last ? "" : " to " + last,
+                       note.empty() ? "" : "; ", note);
   }
   return all;
 }
@@ -74,7 +92,7 @@ void set_baseline(Result& result, const Params& baseline) {
   }
 }
 
-// The job's own choice stands only where it chose over the same parameters.
+// The finalists that the job chose are kept only if it compared the same parameters.
 void set_best(Result& result, const Words& best) {
   Params known;
   for (Case& each : result.cases) {
@@ -95,7 +113,7 @@ void set_best(Result& result, const Words& best) {
 
 int report(const ReportOptions& options) {
   const Words files = files_in(options.results);
-  protect(files, options.output);
+  protect(files, options.output, options.format);
   Result result = read_all(files);
   if (!options.baseline.empty()) {
     set_baseline(result, parse_baseline(options.baseline, "--baseline"));

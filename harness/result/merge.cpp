@@ -13,7 +13,9 @@ namespace {
 
 void require_one_job(const std::vector<NamedResult>& shards) {
   std::map<int, std::string> seen;
-  for (const auto& [name, result] : shards) {
+  const NamedResult* revised = nullptr;  // the last shard that knows its revision
+  for (const NamedResult& shard : shards) {
+    const auto& [name, result] = shard;
     if (!result.shard) {
       throw JobError("{} is not a shard; shards come from runs with --shard I/N", name);
     }
@@ -25,6 +27,16 @@ void require_one_job(const std::vector<NamedResult>& shards) {
             changed_variable(first.result.environment.variables, result.environment.variables)) {
       throw JobError("{} differs between {} and {}", *what, first.name, name);
     }
+    if (result.label != first.result.label) {
+      throw JobError("{} has the label '{}', but {} has '{}'", first.name, first.result.label, name,
+                     result.label);
+    }
+    if (result.revision && revised != nullptr &&
+        revised->result.revision.value().commit != result.revision->commit) {
+      throw JobError("{} is of the revision {}, but {} of {}", revised->name,
+                     to_text(revised->result.revision.value()), name, to_text(*result.revision));
+    }
+    if (result.revision) revised = &shard;
     if (const auto [twin, added] = seen.try_emplace(result.shard->index, name); !added) {
       throw JobError("shard {}/{} is doubled: {} and {}", result.shard->index, result.shard->count,
                      twin->second, name);
@@ -45,8 +57,7 @@ void add_plugins(std::vector<PluginBuild>& plugins, const NamedResult& shard) {
       throw JobError("{} ran another build of {} than the shards before it", shard.name,
                      plugin.name);
     }
-    // Each machine has its own C library and driver, and the merged result keeps its machines
-    // apart.
+    // The C library and the driver may differ from machine to machine.
     std::vector<Library> own = plugin.libraries;
     std::erase_if(own, is_platform);
     if (const auto what = changed_library(known->libraries, own)) {
@@ -57,10 +68,13 @@ void add_plugins(std::vector<PluginBuild>& plugins, const NamedResult& shard) {
   }
 }
 
+}  // namespace
+
 int add_device(Environment& merged, Device device, const Machine& machine) {
   for (std::size_t i = 0; i < merged.devices.size(); ++i) {
     const Device& known = merged.devices[i];
     if (known.uuid == device.uuid && known.name == device.name &&
+        (!known.uuid.empty() || known.index == device.index) &&
         machine_of(merged, known) == machine) {
       return static_cast<int>(i);
     }
@@ -69,8 +83,6 @@ int add_device(Environment& merged, Device device, const Machine& machine) {
   merged.devices.push_back(std::move(device));
   return static_cast<int>(merged.devices.size()) - 1;
 }
-
-}  // namespace
 
 Merged merge(std::vector<NamedResult> shards) {
   require_one_job(shards);
@@ -83,6 +95,7 @@ Merged merge(std::vector<NamedResult> shards) {
   Result& all = merged.result;
   const Result& first = shards.at(0).result;
   all.job = first.job;
+  all.label = first.label;
   all.started = first.started;
   all.not_run = first.not_run;
   static_cast<Machine&>(all.environment) = first.environment;
@@ -97,6 +110,8 @@ Merged merge(std::vector<NamedResult> shards) {
           fmt::format("shard {} ({}) is unfinished", result.shard->index, shard.name));
     }
     all.started = std::min(all.started, result.started);
+    if (result.revision && (!all.revision || !result.revision->clean))
+      all.revision = result.revision;
     add_plugins(all.environment.plugins, shard);
     for (Case& each : result.cases) {
       const Device& device = result.environment.devices[each.device];

@@ -45,6 +45,50 @@ TEST_F(Slips, OutputMayReplaceItsOwnKindAndKeepsItsPermissions) {
   EXPECT_EQ(ran.out, "600\n") << ran.err;
 }
 
+TEST_F(Slips, AReportReplacesOnlyAnEarlierReport) {
+  write("a.json", result_json(result_of({timed(1, 1e6), ended(2, Status::wrong_result)})));
+  for (const auto& [command, formats] :
+       {std::pair{"report a.json", "text markdown html csv junit gbench gbench"},
+        {"diff a.json a.json", "text markdown html csv junit json text"},
+        {"history a.json", "text markdown html json text"}}) {
+    EXPECT_EQ(shell(fmt::format("rm -f r; for f in {}; do harness {} --format $f -o r; done",
+                                formats, command))
+                  .err,
+              "");
+  }
+  write("gbench.json", read_source("tests/data/foreign/gbench.json"));
+  write("nvbench.json", read_source("tests/data/foreign/nvbench.json"));
+  write("notes.txt", "3 changed files\n");
+  write("README.md", "It prints:\n```\n1 ok\n```\n");
+  write("times.csv", "name,iterations\ncopy,9\n");
+  write("page.html", "<!DOCTYPE html><title>Mine</title>");
+  write("w.npy", "\x93NUMPY");
+  shell("harness report a.json --format gbench -o export.json");
+  const std::string before = shell("cksum *").out;
+  for (const char* command : {"report a.json", "diff a.json a.json", "history a.json"}) {
+    for (const char* output : {"gbench.json", "nvbench.json", "notes.txt", "README.md", "times.csv",
+                               "page.html", "w.npy", "export.json", "a.json.partial"}) {
+      EXPECT_EQ(shell(fmt::format("harness {} -o {}", command, output)).status, 2) << output;
+    }
+  }
+  EXPECT_EQ(shell("cksum *").out, before);
+}
+
+TEST_F(Slips, FilesFromOneCardShareItInAReport) {
+  Result result = result_of({timed(1, 1e6)});
+  result.started = "2026-01-01T03:00:00Z";
+  write("a.json", result_json(result));
+  result.started = "2026-02-02T03:00:00Z";
+  write("b.json", result_json(result));
+  EXPECT_THAT(shell("harness report a.json b.json").out,
+              AllOf(HasSubstr("from 2026-01-01 to 2026-02-02"), HasSubstr("\n  b.json "),
+                    Not(HasSubstr("Device"))));
+  EXPECT_THAT(shell("harness report a.json b.json --format html").out, Not(HasSubstr("Undated")));
+  result.environment.devices[0].uuid = "GPU-2";
+  write("b.json", result_json(result));
+  EXPECT_THAT(shell("harness report a.json b.json").out, HasSubstr("Device 1"));
+}
+
 TEST_F(Slips, AMergeWithGapsLeavesACompleteOne) {
   script(
       "for i in 1 2; do quick c.json --shard $i/2 -o $i.json; done; harness merge [12].json -o "

@@ -198,6 +198,20 @@ TEST(Merge, RefusesOtherLibrariesAndVariablesButNotOtherMachines) {
   EXPECT_THAT(result_json(merged.result), Not(HasSubstr("secret")));
 }
 
+TEST(Merge, KeepsTheLabelAndRevisionThatTheShardsShare) {
+  std::vector shards{shard(1, "a"), shard(2, "a"), shard(3, "a")};
+  for (NamedResult& each : shards) each.result.label = "nightly";
+  shards[1].result.revision = {"abc", false};
+  shards[2].result.revision = {"abc", true};
+  const Result merged = merge(shards).result;
+  EXPECT_EQ(merged.label, "nightly");
+  EXPECT_EQ(to_text(merged.revision.value()), "abc with edits");
+  shards[2].result.revision = {"def", true};
+  EXPECT_THAT([&] { merge(shards); }, testing::ThrowsMessage<JobError>(HasSubstr("revision")));
+  shards[1].result.label = "weekly";
+  EXPECT_THAT([&] { merge(shards); }, testing::ThrowsMessage<JobError>(HasSubstr("label")));
+}
+
 TEST(Merge, RefusesDoubledAndForeignShards) {
   EXPECT_THAT([] { merge({shard(1, "a"), shard(1, "b")}); },
               ThrowsMessage<JobError>(HasSubstr("1/3 is doubled: a.json and b.json")));

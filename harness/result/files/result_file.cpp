@@ -69,7 +69,7 @@ void refuse_other_formats(std::string_view text, const std::string& name) {
   if (text.empty()) throw JobError("{} is empty", name);
 }
 
-// Short, and the same for a case before and after it is stored.
+// The name by which later lines of a journal refer to a case.
 std::string journal_name(const CaseId& id, int device) {
   return hash_of(stored_key_of(id, device));
 }
@@ -96,7 +96,7 @@ Result parse_result(std::string_view text, const std::string& name) {
     try {
       const std::string where = fmt::format("{}: cases[{}]", name, cases.size());
       validate(cases.emplace_back(decode<Case>(json, where)), where);
-    } catch (const JobError& error) {  // a newer version is the better explanation, if it is one
+    } catch (const JobError& error) {  // reported later, unless the schema version explains it
       if (!first_problem) first_problem = error.what();
     }
     return false;
@@ -125,7 +125,7 @@ Result parse_journal(std::string_view text, const std::string& name) {
   std::unordered_map<std::string, std::size_t> places;  // by the stored case and device
   std::unordered_map<std::string, std::size_t> named;   // by the name that amendments use
   const std::string where = name + ": a case";
-  // A last line with no end was cut off by the kill.
+  // A last line with no line end is ignored: the job was killed while writing it.
   for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;
        text.remove_prefix(end + 1)) {
     Json line = parse_shallow(text.substr(0, end));
@@ -178,13 +178,17 @@ std::optional<Result> result_in(const std::filesystem::path& path) {
   return std::nullopt;
 }
 
-void require_place_for_result(const std::filesystem::path& path) {
+void require_no_journal_name(const std::filesystem::path& path) {
   if (path.extension() == ".partial") {
     throw JobError("cannot write {}: names that end in .partial are for journals", path.string());
   }
+}
+
+void require_place_for_result(const std::filesystem::path& path) {
+  require_no_journal_name(path);
   std::error_code ignored;
   if (is_stream(path) || !is_regular_file(path, ignored) || is_empty(path)) return;
-  // One that begins as ours do need not be read whole, and may be cut off.
+  // A file that begins as our results do is one, even if it is cut off.
   const std::string start =
       fmt::format("{{\n  \"schema_version\": {},\n  \"complete\"", kSchemaVersion);
   std::string own(start.size(), ' ');

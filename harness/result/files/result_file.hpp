@@ -22,15 +22,19 @@ Result read_result(const std::filesystem::path& path);
 // Nothing unless `path` is a regular file that holds a result or a journal.
 std::optional<Result> result_in(const std::filesystem::path& path);
 
+// Throws JobError if `path` ends as a journal's does.
+void require_no_journal_name(const std::filesystem::path& path);
+
 // Throws JobError if writing a result to `path` would destroy anything but an earlier result.
 void require_place_for_result(const std::filesystem::path& path);
 
-// What the last job to write `path` left, given what the file holds. If that job did not finish,
-// and an earlier one's file is still there, this is its journal, and `warning` says so.
+// The newest result at a path. That is the file's, unless a later job did not finish: then it is
+// that job's journal, and `warning` says so.
 struct Latest {
   Result result;
   std::string warning;
 };
+// `held` is what the file at `path` holds.
 Latest latest_at(const std::filesystem::path& path, Result held);
 inline Latest read_latest(const std::filesystem::path& path) {
   return latest_at(path, read_result(path));
