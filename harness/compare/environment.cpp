@@ -21,12 +21,14 @@ class Comparer {
     if (was.kind != is.kind) {
       return note("One side ran on the CPU and the other on a GPU. Such times are never compared.");
     }
-    differ("GPU UUID", was.uuid, is.uuid);
+    const bool gpu = is.kind == DeviceKind::gpu;
+    if (gpu) differ("GPU UUID", was.uuid, is.uuid);
     if (was.name != is.name) {
       note(fmt::format("The sides ran on different models, {} and {}, so the threshold is wider.",
                        was.name, is.name));
     } else if (was.uuid != is.uuid) {
-      note("The sides ran on different cards of one model, so the threshold is wider.");
+      note(fmt::format("The sides ran on different {}, so the threshold is wider.",
+                       gpu ? "cards of one model" : "hosts"));
     }
   }
 
@@ -134,8 +136,8 @@ class Comparer {
   }
 
   Diff& diff_;
-  std::string plugin_;  // the one being compared, once the machines have been
-  std::set<std::string> said_;
+  std::string plugin_;          // the one being compared; empty while the machines are
+  std::set<std::string> said_;  // so that no note or difference is added twice
   std::vector<std::string> same_binaries_;
 };
 

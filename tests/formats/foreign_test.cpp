@@ -74,6 +74,39 @@ TEST_F(Foreign, GoogleBenchmarkRowsBecomeCasesWithoutTheirStatistics) {
   EXPECT_EQ(result.cases[4].status, Status::skipped);
 }
 
+TEST_F(Foreign, BenchmarksOfOneNameStayApartInEveryVersionsFiles) {
+  for (const auto& [first, second] : {std::pair{R"(, "family_index": 0)", R"(, "family_index": 1)"},
+                                      {R"(, "repetition_index": 0)", R"(, "repetition_index": 0)"},
+                                      {R"(, "a": -nan)", R"(, "a": inf)"}}) {
+    const Result result = parse_any(fmt::format(R"({{"context": {{}}, "benchmarks": [
+        {{"name": "v/9.10", "real_time": 5{}}}, {{"name": "v/9.10", "real_time": 7{}}}]}})",
+                                                first, second),
+                                    "a.json");
+    ASSERT_EQ(result.cases.size(), 2);
+    EXPECT_EQ(to_text(result.cases[1]), "v arg1=9.10 duplicate=2");
+    EXPECT_EQ(time_of(result.cases[1]), 7);
+  }
+}
+
+TEST_F(Foreign, CpusAreToldApartByTheirCaches) {
+  const auto on = [](const char* host, int l2_bytes) {
+    return sample("gbench", R"("box")",
+                  fmt::format(R"("{}", "caches": [{{"level": 2, "size": {}}}])", host, l2_bytes));
+  };
+  write("a.json", on("a", 1 << 19));
+  write("b.json", on("b", 1 << 19));
+  write("c.json", on("c", 1 << 20));
+  EXPECT_THAT(shell("harness diff a.json b.json").out,
+              testing::AllOf(HasSubstr("different hosts"), Not(HasSubstr("UUID"))));
+  EXPECT_THAT(shell("harness diff a.json c.json").out, HasSubstr("different models"));
+}
+
+TEST_F(Foreign, AnNvbenchBenchmarkWithNoDevicesRanOnTheCpu) {
+  const Result result =
+      parse_any(sample("nvbench", R"("states")", R"("devices": null, "states")"), "a.json");
+  EXPECT_EQ(result.environment.devices.at(result.cases.at(0).device).kind, DeviceKind::cpu);
+}
+
 TEST_F(Foreign, OneFileASideAllowsForTheNoiseBetweenProcesses) {
   write("a.json", sample("nvbench"));
   write("b.json", sample("nvbench", "2.5e-05", "2.575e-05"));

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/disk.hpp"
 #include "base/units.hpp"
@@ -30,6 +31,15 @@ std::string modified(const fs::path& path) {
   return utc_text(status.st_mtime);
 }
 
+// Other tools let benchmarks share a name. The second gets the parameter duplicate=2, and so on.
+void number_duplicates(Result& result) {
+  std::unordered_map<std::string, std::int64_t> counts;
+  for (Case& each : result.cases) {
+    if (const std::int64_t count = ++counts[key_of(each, each.device)]; count > 1)
+      each.params["duplicate"] = count;
+  }
+}
+
 }  // namespace
 
 void summarize_all(Result& result) {
@@ -42,8 +52,9 @@ Result parse_any(std::string text, const fs::path& path) {
   const std::string name = path;
   if (!is_foreign_text(text)) return parse_result(text, name);
   // Google Benchmark writes these, which are not JSON.
-  for (const char* word : {"\": NaN", "\": -NaN", "\": Infinity", "\": -Infinity"}) {
-    boost::replace_all(text, word, "\": null");
+  for (const char* word : {"NaN", "nan(ind)", "nan", "Infinity", "inf"}) {
+    for (const char* sign : {"", "-"})
+      boost::replace_all(text, fmt::format("\": {}{}", sign, word), "\": null");
   }
   const Json document = parse_shallow(text);
   const bool nvbench = document.contains("meta") && document.contains("devices");
@@ -51,6 +62,7 @@ Result parse_any(std::string text, const fs::path& path) {
   try {
     Result result = nvbench ? from_nvbench(document, path) : from_gbench(document);
     if (result.started.empty()) result.started = modified(path);
+    number_duplicates(result);
     summarize_all(result);
     return result;
   } catch (const std::exception& error) {

@@ -8,11 +8,12 @@ namespace harness {
 // Works out each case's time and interval from its samples.
 void summarize_all(Result& result);
 
-// `path` names the text.
+// `path` is where the text came from.
 Result parse_any(std::string text, const std::filesystem::path& path);
 Result read_any(const std::filesystem::path& path);
 
-// A file stands for itself, and a folder for the results and lone journals in it, by name.
+// The paths, with each folder replaced by its result files in order of name. A journal counts where
+// its result file is missing.
 std::vector<std::string> files_in(const std::vector<std::string>& paths);
 
 // One side of a diff: a file, or the files of a folder pooled as runs. With `latest`, the journal

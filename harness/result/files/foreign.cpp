@@ -1,6 +1,7 @@
 #include "result/files/foreign.hpp"
 
 #include <charconv>
+#include <cmath>
 
 namespace harness {
 namespace {
@@ -22,10 +23,10 @@ double amount_of(const Json& json) {
   throw JobError("{:.40} is not a time or a count", dump(json));
 }
 
-Value value_in(const std::string& text) {
+std::optional<Value> number_in(const std::string& text) {
   if (std::int64_t whole = 0; parse_whole(text, whole)) return whole;
   if (double real = 0; parse_whole(text, real) && std::isfinite(real)) return real;
-  return text;
+  return std::nullopt;
 }
 
 void set_time(Case& row, const std::string& tool, Timer timer, Run samples) {

@@ -15,8 +15,8 @@ Result from_gbench(const Json& document);
 // A number, or a string that holds one. Throws unless it is finite and not negative.
 double amount_of(const Json& json);
 
-// A whole number or a real where the text is one, and otherwise the text.
-Value value_in(const std::string& text);
+// The whole number or real that the text is, if it is one.
+std::optional<Value> number_in(const std::string& text);
 
 // Give a case its outcome, as `tool` reported it.
 void set_time(Case& row, const std::string& tool, Timer timer, Run samples);

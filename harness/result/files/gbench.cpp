@@ -1,9 +1,11 @@
 // Google Benchmark's JSON. Repetitions share a process, so they are the samples of one run.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ctime>
 #include <set>
 #include <sstream>
+#include <tuple>
 
 #include "base/units.hpp"
 #include "result/files/foreign.hpp"
@@ -22,6 +24,24 @@ std::string started_of(const std::string& date) {
   return {};
 }
 
+// A number only where nothing is lost by it: the version 9.10 is not 9.1.
+Value value_in(const std::string& text) {
+  const std::optional<Value> number = number_in(text);
+  return number && to_text(*number) == text ? *number : text;
+}
+
+// The file names no model of CPU, so its cores and caches stand for one.
+std::string cpu_name(const Json& context, int cores) {
+  std::vector<std::string> facts;
+  if (cores > 0) facts.push_back(fmt::format("{} cores", cores));
+  for (const Json& cache : context.value("caches", Json::array())) {
+    if (cache.value("type", "") == "Instruction") continue;
+    facts.push_back(fmt::format("L{} {}", cache.value("level", 0),
+                                bytes_text(amount_of(cache.value("size", Json(0))))));
+  }
+  return facts.empty() ? "CPU" : fmt::format("CPU ({})", fmt::join(facts, ", "));
+}
+
 // "Fixture/Copy/8/threads:2/real_time" is Fixture/Copy with arg1=8, threads=2 and real_time=true.
 CaseId id_of(const std::string& name) {
   CaseId id;
@@ -35,7 +55,7 @@ CaseId id_of(const std::string& name) {
       id.params[part.substr(0, mark)] = value_in(part.substr(mark + 1));
     } else if (part == "real_time" || part == "manual_time" || part == "process_time") {
       id.params[part] = true;
-    } else if (id.params.empty() && std::holds_alternative<std::string>(value_in(part))) {
+    } else if (id.params.empty() && !number_in(part)) {
       id.plugin += "/" + part;
     } else {
       id.params[fmt::format("arg{}", ++arguments)] = value_in(part);
@@ -51,9 +71,10 @@ double ns_of(const Json& row) {
   return amount_of(row.at("real_time")) * units.at(unit);
 }
 
-// The benchmark that a row belongs to, and the statistic that it is, if it is no repetition. Old
-// versions mark one only by a suffix.
-std::pair<std::string, std::string> place_of(const Json& row, const std::set<std::string>& names) {
+// The name of a row's benchmark, and the row's statistic, such as "mean". That is empty for a
+// repetition. Old versions mark a statistic only by a suffix of the name.
+std::pair<std::string, std::string> name_and_statistic(const Json& row,
+                                                       const std::set<std::string>& names) {
   const std::string name = row.at("name");
   if (row.contains("run_type")) {
     return {row.value("run_name", name), row.value("aggregate_name", "")};
@@ -105,21 +126,30 @@ Result from_gbench(const Json& document) {
   result.job = std::filesystem::path(context.value("executable", "")).filename();
   result.environment.host.name = context.value("host_name", "");
   Device& cpu = result.environment.devices.emplace_back();
-  cpu.name = "CPU";
   cpu.uuid = result.environment.host.name;  // another host is another device
   cpu.processors = static_cast<int>(std::min(amount_of(context.value("num_cpus", Json(0))), 1e6));
+  cpu.name = cpu_name(context, cpu.processors);
 
   std::set<std::string> names;
   for (const Json& row : document.at("benchmarks")) names.insert(row.at("name").get<std::string>());
-  std::vector<std::string> order;
-  std::map<std::string, Rows> benchmarks;
+  // Benchmarks may share a name. They are told apart, and ordered, by their place in the program.
+  // In old files, which lack that, a first repetition begins a new one.
+  std::map<std::tuple<int, int, std::string>, Rows> benchmarks;
+  std::map<std::string, int> places;
+  int next_place = 0;
   for (const Json& row : document.at("benchmarks")) {
-    const auto [name, statistic] = place_of(row, names);
-    if (!benchmarks.contains(name)) order.push_back(name);
-    benchmarks[name][statistic].push_back(&row);
+    const auto [name, statistic] = name_and_statistic(row, names);
+    const bool repeated = row.contains("run_type") || names.contains(name + "_mean");
+    if (!places.contains(name) ||
+        (statistic.empty() && row.value("repetition_index", repeated ? 1 : 0) == 0)) {
+      places[name] = next_place++;
+    }
+    benchmarks[{row.value("family_index", places[name]), row.value("per_family_instance_index", 0),
+                name}][statistic]
+        .push_back(&row);
   }
-  for (const std::string& name : order) {
-    if (auto made = case_of(name, benchmarks[name], result.tool))
+  for (auto& [place, rows] : benchmarks) {
+    if (auto made = case_of(std::get<std::string>(place), rows, result.tool))
       result.cases.push_back(std::move(*made));
   }
   return result;

@@ -55,7 +55,7 @@ Device device_of(const Json& json) {
   return device;
 }
 
-// A state that ran on no GPU gets the CPU.
+// The index of the device with this `id`. A null one is the CPU.
 int device_in(Environment& environment, const Json& id) {
   std::vector<Device>& devices = environment.devices;
   const auto found = std::ranges::find_if(devices, [&](const Device& each) {
@@ -67,8 +67,8 @@ int device_in(Environment& environment, const Json& id) {
   return static_cast<int>(devices.size() - 1);
 }
 
-// The name is as the command line had it, so only its last folder and file still hold after a move.
-// Nothing where the samples were not kept with the JSON.
+// The summary names a file as it was when NVBench ran. Its last folder is looked for beside the
+// JSON, since both may have been moved. No samples are returned if it is not there.
 Run samples_of(std::map<std::string, Json>& summary, const fs::path& json_path) {
   const fs::path written = summary["filename"].get<std::string>();
   const fs::path path =
@@ -90,11 +90,11 @@ Run samples_of(std::map<std::string, Json>& summary, const fs::path& json_path) 
 
 // Its cold measurement, and its batch measurement as the same case with a warm cache.
 void add_state(Result& result, Case row, const Json& state, const fs::path& path) {
-  row.device = device_in(result.environment, state.value("device", Json()));
   for (const Json& axis : list_at(state, "axis_values")) {
     const Json& value = axis.at("value");
     const std::string text = value.is_string() ? value.get<std::string>() : dump(value);
-    row.params[axis.at("name")] = axis.value("type", "") == "string" ? Value(text) : value_in(text);
+    row.params[axis.at("name")] =
+        axis.value("type", "") == "string" ? Value(text) : number_in(text).value_or(text);
   }
   if (state.value("is_skipped", false)) {
     // NVBench reports an exception as a skip.
@@ -119,8 +119,11 @@ void add_state(Result& result, Case row, const Json& state, const fs::path& path
       set_time(timed, result.tool, Timer::nvbench_samples, std::move(samples));
     }
   };
-  add(cold_s ? cold_s : figure(summaries, "nv/cpu_only/time/cpu/mean"), Cache::cold,
-      "nv/json/bin:nv/cold/sample_times");
+  add(cold_s, Cache::cold, "nv/json/bin:nv/cold/sample_times");
+  if (!cold_s) {
+    add(figure(summaries, "nv/cpu_only/time/cpu/mean"), Cache::cold,
+        "nv/json/bin:nv/cpu_only/sample_times");
+  }
   add(figure(summaries, "nv/batch/time/gpu/mean"), Cache::warm, "");
   if (result.cases.size() > earlier) return;
   set_failed(row, "NVBench recorded no time");
@@ -145,7 +148,12 @@ Result from_nvbench(const Json& document, const fs::path& path) {
   for (const Json& benchmark : list_at(document, "benchmarks")) {
     Case row;
     row.plugin = benchmark.at("name");
-    for (const Json& state : list_at(benchmark, "states")) add_state(result, row, state, path);
+    // A benchmark with no GPU lists no devices. Its states' `device` is then any number.
+    const bool on_cpu = benchmark.contains("devices") && benchmark["devices"].empty();
+    for (const Json& state : list_at(benchmark, "states")) {
+      row.device = device_in(result.environment, on_cpu ? Json() : state.value("device", Json()));
+      add_state(result, row, state, path);
+    }
   }
   return result;
 }
