@@ -45,8 +45,8 @@ std::string text_between(const std::string& before, const std::string& after) {
     return fmt::format("nvdisasm was not found. {}\n", kHowToGetDisassemblers);
   }
   try {
-    const std::string text =
-        diff_of_lines(plain_listing(disassemble(*was)), plain_listing(disassemble(*is)));
+    const std::string text = diff_of_lines(plain_listing(disassemble(*was)) + was->constants,
+                                           plain_listing(disassemble(*is)) + is->constants);
     return text.empty() ? "Only registers, addresses or scheduling hints differ.\n" : text;
   } catch (const JobError& error) {
     return fmt::format("{}\n", error.what());

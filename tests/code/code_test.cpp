@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "compare/sass_diff.hpp"
 #include "cuda/cubin/cubin.hpp"
+#include "cuda/cubin/store.hpp"
 #include "result/kernel_name.hpp"
 #include "support/program.hpp"
 
@@ -56,6 +57,26 @@ TEST_F(Compiled, TheHashFollowsTheInstructionsAlone) {
 TEST_F(Compiled, TheHashCoversAFunctionThatWasCompiledApart) {
   EXPECT_NE(kernels_of("-arch=sm_90 -rdc=true sample.cu").at("hidden").code_hash,
             kernels_of("-arch=sm_90 -rdc=true -DOTHER_CALLEE sample.cu").at("hidden").code_hash);
+}
+
+TEST_F(Compiled, TheHashCoversTheConstantsThatAKernelReads) {
+  write("k.cu", R"(__constant__ float weights[4] = {1, 2, 3, 4}, left, right, scales[2] = {1, N};
+      static __device__ float steps[3] = {1, 2, N};
+      __global__ void element(float* x) { *x *= weights[N]; }
+      __global__ void variable(float* x) { *x *= N == 1 ? left : right; }
+      __global__ void value(float* x) { *x *= scales[threadIdx.x]; }
+      __global__ void global(float* x) { *x *= steps[threadIdx.x]; }
+      __global__ void literal(double* x) { *x = (*x * 0.123456789 + 0.7654321 * N) * *x + 0.11; }
+      __global__ void untouched(float* x) { *x *= weights[3]; })");
+  for (const char* architecture : {"-arch=sm_80", "-arch=sm_90"}) {
+    const auto before = kernels_of(fmt::format("{} -DN=1 k.cu", architecture));
+    for (const auto& [name, kernel] : kernels_of(fmt::format("{} -DN=2 k.cu", architecture))) {
+      EXPECT_EQ(kernel.code_hash == before.at(name).code_hash, name == "untouched")
+          << name << architecture;
+    }
+    EXPECT_THAT(stored_code(before.at("element").code_hash).value().constants,
+                testing::StartsWith("byte 4 of weights = "));
+  }
 }
 
 TEST_F(Compiled, ADamagedCubinIsReadWithoutHarm) {

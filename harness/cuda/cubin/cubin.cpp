@@ -1,5 +1,6 @@
 #include "cuda/cubin/cubin.hpp"
 
+#include <fmt/format.h>
 #include <gelf.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
+#include "base/text.hpp"
 #include "cuda/cubin/instructions.hpp"
 #include "cuda/cubin/store.hpp"
 
@@ -18,7 +20,7 @@ constexpr unsigned char kEntry = 0x10;  // in a symbol's `st_other`
 
 class Cubin {
  public:
-  // libelf writes to the image only when it is asked to.
+  // libelf wants a writable image, but does not write to it here.
   explicit Cubin(std::string_view image) : image_(image) {
     elf_version(EV_CURRENT);
     elf_.reset(elf_memory(const_cast<char*>(image.data()), image.size()));
@@ -39,8 +41,14 @@ class Cubin {
     symbols_ = records_in<Elf64_Sym>(named(".symtab"));
     read_attributes(bytes_of(named(".nv.info")));
     for (const GElf_Shdr& section : sections_) {
-      if (section.sh_type == SHT_REL) note_calls<Elf64_Rel>(section);
-      if (section.sh_type == SHT_RELA) note_calls<Elf64_Rela>(section);
+      if (section.sh_type == SHT_REL) read_relocations<Elf64_Rel>(section);
+      if (section.sh_type == SHT_RELA) read_relocations<Elf64_Rela>(section);
+      if (string_at(names, section.sh_name).starts_with(".nv.constant2."))
+        literals_[section.sh_info] = bytes_of(section);
+    }
+    for (const Elf64_Sym& symbol : symbols_) {
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && is_named(symbol.st_shndx, ".nv.constant3"))
+        variables_[{3, symbol.st_value}] = {&symbol, {}};
     }
   }
 
@@ -50,16 +58,27 @@ class Cubin {
     for (std::uint32_t index = 0; index < symbols_.size(); ++index) {
       const Elf64_Sym& symbol = symbols_[index];
       if (!is_function(symbol) || (symbol.st_other & kEntry) == 0) continue;
-      const std::string name(string_at(named(".symtab").sh_link, symbol.st_name));
+      const std::string name = name_of(symbol);
       const auto size_of = [&](const char* prefix) {
         return static_cast<std::int64_t>(named(prefix + name).sh_size);
       };
       // The stack's size is not known where calls recurse.
       const std::int32_t stack =
           std::max(attributes_[{kFrameSize, index}], attributes_[{kStackSize, index}]);
-      all.push_back({name, architecture_, text_from(symbol.st_shndx),
-                     attributes_[{kRegisters, index}], stack + size_of(".nv.local."),
+      KernelCode& code = all.emplace_back(
+          KernelCode{name,
+                     architecture_,
+                     {},
+                     {},
+                     attributes_[{kRegisters, index}],
+                     stack + size_of(".nv.local."),
                      std::max<std::int64_t>(size_of(".nv.shared.") - reserved, 0)});
+      for (const std::size_t section : reached_from(symbol.st_shndx)) {
+        code.text += bytes_of(sections_[section]);
+        if (literals_.contains(section))
+          code.constants += fmt::format("literals {}\n", hash_of(literals_[section]));
+      }
+      if (!variables_.empty()) code.constants += variables_read_by(code.text);
     }
     return all;
   }
@@ -75,6 +94,15 @@ class Cubin {
   GElf_Shdr named(std::string_view name) const {
     const auto found = places_.find(name);
     return found == places_.end() ? GElf_Shdr{} : sections_[found->second];
+  }
+
+  bool is_named(std::size_t section, std::string_view name) const {
+    const auto found = places_.find(name);
+    return found != places_.end() && found->second == section;
+  }
+
+  std::string name_of(const Elf64_Sym& symbol) const {
+    return std::string(string_at(named(".symtab").sh_link, symbol.st_name));
   }
 
   std::string_view bytes_of(const GElf_Shdr& section) const {
@@ -111,31 +139,71 @@ class Cubin {
     }
   }
 
-  // Separately compiled functions have sections of their own, which relocations lead to.
+  // Relocations lead from code to the functions that were compiled separately, and from bank 4 to
+  // the globals whose addresses it holds.
   template <class Relocation>
-  void note_calls(const GElf_Shdr& section) {
-    if (section.sh_info >= sections_.size() ||
-        (sections_[section.sh_info].sh_flags & SHF_EXECINSTR) == 0) {
-      return;
-    }
+  void read_relocations(const GElf_Shdr& section) {
+    if (section.sh_info >= sections_.size()) return;
+    const bool of_code = (sections_[section.sh_info].sh_flags & SHF_EXECINSTR) != 0;
+    if (!of_code && !is_named(section.sh_info, ".nv.constant4")) return;
     for (const Relocation& each : records_in<Relocation>(section)) {
       const std::size_t index = ELF64_R_SYM(each.r_info);
-      if (index < symbols_.size() && is_function(symbols_[index])) {
+      if (index >= symbols_.size()) continue;
+      if (!of_code) {
+        variables_[{4, each.r_offset}] = {&symbols_[index], {}};
+      } else if (is_function(symbols_[index])) {
         calls_[section.sh_info][each.r_offset] = symbols_[index].st_shndx;
       }
     }
   }
 
-  std::string text_from(std::size_t first) {
-    std::string text;
+  // The section `first`, and those of all the functions that it calls.
+  std::vector<std::size_t> reached_from(std::size_t first) {
     std::vector<std::size_t> reached{first};
     for (std::size_t i = 0; i < reached.size(); ++i) {
-      text += bytes_of(sections_[reached[i]]);
       for (const auto& call : calls_[reached[i]]) {
         if (std::ranges::count(reached, call.second) == 0) reached.push_back(call.second);
       }
     }
-    return text;
+    return reached;
+  }
+
+  // A variable's name and a hash of its initial value, without anything that depends on the
+  // source's path: namespaces, the names that the compiler makes, and the texts of assertions.
+  std::string description_of(const Elf64_Sym& symbol) const {
+    std::string name = demangled(name_of(symbol));
+    if (name.starts_with("$str") || name.starts_with("__unnamed")) return "a text";
+    name.erase(0, name.rfind(':') + 1);
+    if (name.starts_with("__") || name.contains('$')) name = "unnamed";
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx >= sections_.size() ||
+        is_named(symbol.st_shndx, ".nv.global")) {
+      return name;
+    }
+    const auto value = slice(bytes_of(sections_[symbol.st_shndx]), symbol.st_value, symbol.st_size);
+    return value.find_first_not_of('\0') == std::string_view::npos
+               ? name
+               : fmt::format("{} = {}", name, hash_of(value));
+  }
+
+  std::string variables_read_by(std::string_view text) {
+    const auto described = [&](auto& variable) -> const std::string& {
+      auto& [symbol, description] = variable.second;
+      if (description.empty()) description = description_of(*symbol);
+      return description;
+    };
+    std::string lines;
+    bool any_indexed = false;
+    for (const auto& [bank, offset, indexed] : constant_places(text, architecture_)) {
+      any_indexed = any_indexed || (indexed && bank == 3);
+      auto found = variables_.upper_bound({bank, offset});
+      if (found == variables_.begin() || (--found)->first.first != bank) continue;
+      lines += fmt::format("byte {} of {}\n", offset - found->first.second, described(*found));
+    }
+    for (auto& variable : variables_) {
+      if (any_indexed && variable.first.first == 3 && described(variable).contains('='))
+        lines += fmt::format("perhaps {}\n", described(variable));
+    }
+    return lines;
   }
 
   std::string_view image_;
@@ -146,6 +214,9 @@ class Cubin {
   std::vector<Elf64_Sym> symbols_;
   std::map<std::pair<std::uint8_t, std::uint32_t>, std::int32_t> attributes_;  // of each symbol
   std::map<std::size_t, std::map<std::uint64_t, std::size_t>> calls_;  // by section and offset
+  std::map<std::size_t, std::string_view> literals_;                   // of each section of code
+  // By bank and offset, each with its description once that has been needed.
+  std::map<std::pair<int, std::uint64_t>, std::pair<const Elf64_Sym*, std::string>> variables_;
 };
 
 }  // namespace
@@ -154,9 +225,9 @@ std::vector<KernelCode> kernels_in(std::string_view cubin) { return Cubin(cubin)
 
 void describe_code(const KernelCode& code, Kernel& kernel) {
   const std::string text = without_module_layout(code.text, code.architecture);
-  kernel.code_hash = hash_of(text);
+  kernel.code_hash = hash_of(text + code.constants);
   count_instructions(text, code.architecture, kernel);
-  store_code(kernel.code_hash, {code.architecture, text});
+  store_code(kernel.code_hash, {code.architecture, text, code.constants});
 }
 
 }  // namespace harness

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <set>
 #include <sstream>
 
 namespace harness {
@@ -140,6 +141,25 @@ void count_instructions(std::string_view text, int architecture, Kernel& kernel)
     kernel.opcodes[operation.name] += count;
     kernel.instructions[std::string(operation.kind)] += count;
   }
+}
+
+std::vector<ConstantPlace> constant_places(std::string_view text, int architecture) {
+  std::vector<ConstantPlace> places;
+  if (architecture < kVolta) return places;
+  std::set<std::pair<std::uint64_t, bool>> seen;
+  for (std::size_t at = 0; at + kInstructionBytes <= text.size(); at += kInstructionBytes) {
+    const std::uint64_t low = words_of(text.substr(at))[0];
+    const auto bank = static_cast<int>(bits(low, 54, 5));
+    if ((bank != 3 && bank != 4) || !reads_constant(low, architecture)) continue;
+    const std::uint64_t operation = bits(low, 0, 9);
+    const bool ldcu = operation == 0x1ac;
+    const bool
+        indexed =  // ULDC has a number for it, and LDC and LDCU name a register other than RZ
+        operation == 0xbb || ((ldcu || operation == 0x182) && bits(low, 24, 8) != 0xff);
+    if (seen.emplace(bits(low, 37, 22), indexed).second)
+      places.push_back({bank, ldcu ? bits(low, 37, 17) : bits(low, 38, 16), indexed});
+  }
+  return places;
 }
 
 std::string without_module_layout(std::string text, int architecture) {

@@ -25,7 +25,8 @@ void trim_code(const std::filesystem::path& folder, std::uintmax_t limit_bytes) 
   }
 }
 
-// A file is a line with the architecture, and then the instructions.
+// A file is a line with the architecture and the size of the constants. The instructions and the
+// constants follow it.
 void store_code(const std::string& hash, const StoredCode& code) {
   try {
     const std::filesystem::path path = place_in_cache("code") / hash;
@@ -35,7 +36,9 @@ void store_code(const std::string& hash, const StoredCode& code) {
     static std::once_flag trimmed;
     std::call_once(trimmed, trim_code, path.parent_path(), kStoreLimitBytes);
     // Not through `write_file`, which waits for the disk. The hash shows a file that is not whole.
-    std::ofstream(path, std::ios::binary) << code.architecture << '\n' << code.text;
+    std::ofstream(path, std::ios::binary)
+        << code.architecture << ' ' << code.constants.size() << '\n'
+        << code.text << code.constants;
   } catch (const std::runtime_error&) {
     return;
   }
@@ -47,9 +50,14 @@ std::optional<StoredCode> stored_code(const std::string& hash) {
   try {
     const std::filesystem::path path = place_in_cache("code") / hash;
     const std::string file = read_file(path, kLimitBytes, "kernel");
-    StoredCode code{0, file.substr(file.find('\n') + 1)};
-    std::istringstream(file.substr(0, file.find('\n'))) >> code.architecture;
-    if (hash_of(code.text) == hash) return code;
+    const std::string body = file.substr(file.find('\n') + 1);
+    int architecture = 0;
+    std::size_t constants = 0;
+    std::istringstream(file.substr(0, file.find('\n'))) >> architecture >> constants;
+    if (hash_of(body) == hash && constants <= body.size()) {
+      const std::size_t end = body.size() - constants;
+      return StoredCode{architecture, body.substr(0, end), body.substr(end)};
+    }
     remove(path);  // so that the next run stores it again
   } catch (const std::runtime_error&) {
     return {};

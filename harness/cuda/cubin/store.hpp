@@ -12,12 +12,13 @@ namespace harness {
 struct StoredCode {
   int architecture = 0;
   std::string text;
+  std::string constants{};
 };
 
 // Does nothing where the cache cannot be written.
 void store_code(const std::string& hash, const StoredCode& code);
 
-// `hash` may be any text from a file.
+// Nothing if the code is not there, or if `hash` is no hash.
 std::optional<StoredCode> stored_code(const std::string& hash);
 
 // A process that adds to the store first brings it within this.
