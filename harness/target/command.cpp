@@ -36,15 +36,22 @@ std::string hash_of_command(std::vector<std::string> words, const fs::path& prog
   return hash_of(text);
 }
 
-// What the program's end and its output say against it.
+// The failure that the program's exit status or its output shows, if any.
 std::optional<Failure> failure_of(const Execution& ran, const std::string& expect) {
   if (!ran.status) return Failure{Fault::deadline};
-  if (const char* signal = *ran.status > 128 ? sigabbrev_np(*ran.status - 128) : nullptr) {
-    return Failure{Fault::command_crashed, fmt::format("the program ended on SIG{}", signal)};
+  const char* signal = sigabbrev_np(*ran.status - 128);
+  if (ran.signal != 0) {
+    return Failure{Fault::command_crashed,
+                   fmt::format("the program ended on SIG{}", signal == nullptr ? "?" : signal)};
   }
   if (*ran.status != 0) {
+    const std::string hint =
+        *ran.status <= 128 || signal == nullptr
+            ? ""
+            : fmt::format(", which a shell also returns when its child ends on signal {}",
+                          *ran.status - 128);
     return Failure{Fault::command_failed,
-                   fmt::format("the program exited with status {}", *ran.status)};
+                   fmt::format("the program exited with status {}{}", *ran.status, hint)};
   }
   if (expect.empty() || matches(expect, ran.output)) return std::nullopt;
   return Failure{Fault::unexpected_output,
@@ -52,7 +59,7 @@ std::optional<Failure> failure_of(const Execution& ran, const std::string& expec
                              ran.output_cut ? ", in its first and last 256 KiB" : "")};
 }
 
-// Its "0 errors" must not pass for the program's.
+// Keeps `expect` from matching the sanitizer's own lines, such as "0 errors".
 std::string without_sanitizer_lines(const std::string& output) {
   std::istringstream lines(output);
   std::string kept;
@@ -95,13 +102,13 @@ class CommandRunner final : public Runner {
     Traced answer = observe(request, seconds);
     if (!answer.failure) return std::move(*answer.outcome);
     answer.failure->phase = Phase::command;
-    answer.failure->output = std::exchange(last_words_, {});
+    answer.failure->output = std::exchange(output_tail_, {});
     return std::unexpected(std::move(*answer.failure));
   }
 
   void dismiss() override {}
   Failure await_end(double /*seconds*/) override { return {}; }
-  std::string await_exit(double /*seconds*/) override { return std::exchange(last_words_, {}); }
+  std::string await_exit(double /*seconds*/) override { return std::exchange(output_tail_, {}); }
 
  private:
   Traced observe(const Request& request, double seconds) {
@@ -122,10 +129,10 @@ class CommandRunner final : public Runner {
     }
     Execution ran;
     answer = timed ? trace(words, request, seconds, ran) : sanitize(words, seconds, ran);
-    last_words_ = ran.last_words;
+    output_tail_ = ran.output_tail;
 
-    // A CUDA error is the cause of whatever followed. One that the program asked for explains
-    // only its giving up.
+    // A CUDA error is reported ahead of the exit that followed it. An error that the program
+    // handled is reported only if the program then failed, other than by its deadline.
     const std::optional<Failure> own = failure_of(ran, expect_);
     if (!answer.failure || (answer.failure->handled && (!own || !ran.status))) answer.failure = own;
     Outcome& outcome = *answer.outcome;
@@ -155,7 +162,7 @@ class CommandRunner final : public Runner {
     ran = execute(words, folder_, variables, seconds);
     // compute-sanitizer is inside a program that never uses CUDA too, but checks nothing there.
     const bool idle =
-        ran.last_words.find("before first instrumented API call") != std::string::npos;
+        ran.output_tail.find("before first instrumented API call") != std::string::npos;
     tool_ = idle ? "" : witnessed_tool(scratch.path());
     ran.output = without_sanitizer_lines(ran.output);
     Traced answer;
@@ -168,7 +175,7 @@ class CommandRunner final : public Runner {
   std::string expect_;
   Start how_;
   std::string tool_;
-  std::string last_words_;
+  std::string output_tail_;
 };
 
 }  // namespace
@@ -207,7 +214,7 @@ std::vector<std::string> CommandTarget::command_of(const Params& params) const {
   return filled(words_, values);
 }
 
-// Its wall time is judged apart, so no share of the host's displaces the GPU's time.
+// The GPU's time is shown however much time the host adds, since the wall time is judged apart.
 std::optional<Plan> CommandTarget::known_plan() const {
   return Plan{.allowance_ns = std::numeric_limits<double>::infinity()};
 }

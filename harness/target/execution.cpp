@@ -61,7 +61,8 @@ Execution execute(const std::vector<std::string>& words, const fs::path& folder,
   }
   ran.wall_ns = std::round(seconds_since(began) * 1e9);
   ran.status = process.status();
-  ran.last_words = process.take_output();
+  ran.signal = process.signal();
+  ran.output_tail = process.take_output();
   cut_middle(ran);
   return ran;
 }

@@ -15,11 +15,12 @@ namespace harness {
 
 struct Execution {
   std::optional<int> status;   // its exit status, or 128 plus a signal; none at the deadline
+  int signal = 0;              // that ended it
   std::uint64_t start_ns = 0;  // on the system's real-time clock
   double wall_ns = 0;
   std::string output;       // stdout and stderr together
   bool output_cut = false;  // it lacks its middle
-  std::string last_words;   // the end of it, made safe to show
+  std::string output_tail;  // the end of it, made safe to show
 };
 
 // The absolute path of a program on PATH, or relative to `folder` if it has a slash. Or nothing.

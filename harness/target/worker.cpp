@@ -10,7 +10,7 @@
 namespace harness {
 namespace {
 
-constexpr double kLastWordsS = 2;
+constexpr double kBacktraceDeadlineS = 2;
 
 std::vector<std::string> command_of(std::vector<std::string> wrapper,
                                     const std::vector<std::string>& arguments) {
@@ -71,17 +71,15 @@ Answer<Message> Worker::await(bool (*wanted)(const Message&), double seconds) {
         if (phase_ == Phase::proof) deadline = deadline_in(seconds);  // it is not the case's time
       }
     }
-    return failed(failure_without_a_word());
+    return failed(unreported_failure());
   } catch (const JobError&) {
     return failed({Fault::exited, "the plugin wrote to the worker's channel to the harness"});
   }
 }
 
-Failure Worker::failure_without_a_word() {
+Failure Worker::unreported_failure() {
   if (const std::optional<int> status = process_.status()) {
-    if (*status > 128 && *status < 128 + NSIG) {
-      return {.fault = Fault::signal, .signal = *status - 128};
-    }
+    if (process_.signal() != 0) return {.fault = Fault::signal, .signal = process_.signal()};
     if (*status == kChannelLostStatus) {
       return {Fault::exited, "the plugin closed the worker's channel to the harness"};
     }
@@ -91,7 +89,7 @@ Failure Worker::failure_without_a_word() {
   Failure late{Fault::deadline};
   if (pid_ <= 1) return late;
   kill(pid_, kWhereSignal);
-  const Clock::time_point deadline = deadline_in(kLastWordsS);
+  const Clock::time_point deadline = deadline_in(kBacktraceDeadlineS);
   while (const auto line = process_.read_line(deadline)) {
     const Message message = parse_message(*line);
     if (!std::holds_alternative<Failure>(message)) continue;

@@ -32,7 +32,8 @@ class Worker final : public Runner {
 
  private:
   Answer<Message> await(bool (*wanted)(const Message&), double seconds);
-  Failure failure_without_a_word();
+  // Of a worker that ended, or missed its deadline, without sending a Failure.
+  Failure unreported_failure();
   std::unexpected<Failure> failed(Failure failure);
 
   Process process_;

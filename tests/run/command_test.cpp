@@ -46,6 +46,7 @@ TEST_F(Command, ArgumentsReachNoShellAndNoOption) {
 TEST_F(Command, AFailureGetsNoTimeAndCanBeRepeated) {
   for (const auto& [arguments, status, words] :
        {std::tuple{"-- sh -c 'echo why; exit 3'", Status::error, "status 3"},
+        {"-- sh -c 'echo why; exit 139'", Status::error, "status 139"},
         {"-- sh -c 'echo why; kill -SEGV $$'", Status::crashed, "SIGSEGV"},
         {"--expect '^sum \\d+$' -- echo why", Status::wrong_result, "does not match"},
         {"--timeout 0.5 -- sh -c 'echo why; sleep 20'", Status::timeout, "deadline"}}) {

@@ -111,7 +111,8 @@ void Process::reap() {
   int status = 0;
   while (waitpid(keeper_, &status, 0) < 0 && errno == EINTR) {
   }
-  status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  signal_ = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  status_ = signal_ == 0 ? WEXITSTATUS(status) : 128 + signal_;
 }
 
 void Process::send_line(const std::string& line) {

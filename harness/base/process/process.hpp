@@ -50,6 +50,8 @@ class Process {
 
   // Once it has ended: its exit status, or 128 plus a signal.
   std::optional<int> status() const { return status_; }
+  // The signal that ended it, or 0 if it exited, whatever its status.
+  int signal() const { return signal_; }
 
   // The end of what it has printed since the last call.
   std::string take_output();
@@ -66,6 +68,7 @@ class Process {
   std::size_t searched_ = 0;
   std::string output_;
   std::optional<int> status_;
+  int signal_ = 0;
 };
 
 }  // namespace harness

@@ -1,7 +1,7 @@
 // harness-keeper HARNESS_PID COMMAND...: runs a worker, and kills everything that descends from it
 // when it ends, when the keeper gets SIGTERM, or when the harness dies. Orphans are adopted by the
 // keeper, so not even a child that starts a session of its own gets away.
-// The exit status is the command's, or 128 plus the signal that ended it.
+// It ends as the command did: with the same exit status, or on the same signal.
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,12 +29,16 @@ void kill_children() {
   }
 }
 
-[[noreturn]] void become(char** command) {
-  setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+void unblock_signals() {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+[[noreturn]] void become(char** command) {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  unblock_signals();
   execv(command[0], command);
   std::perror(command[0]);
   _exit(127);
@@ -72,5 +76,8 @@ int main(int argc, char** argv) {
     kill_children();
     wait(nullptr);
   }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  prctl(PR_SET_DUMPABLE, 0);  // a core file of the keeper would replace the command's
+  unblock_signals();
+  return raise(WTERMSIG(status));
 }
