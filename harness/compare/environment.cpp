@@ -57,7 +57,7 @@ class Comparer {
     entries(sides[0], sides[1], "not set");
   }
 
-  void plugins(const PluginBuild& was, const PluginBuild& is, bool command) {
+  void plugins(const PluginBuild& was, const PluginBuild& is) {
     const std::string& name = plugin_ = was.name;
     differ("nvcc", was.nvcc, is.nvcc);
     differ("CUDA runtime", was.runtime, is.runtime);
@@ -86,7 +86,8 @@ class Comparer {
       same_binaries_.push_back(name);
       return;
     }
-    if (command) return;  // a changed script is expected to load the same libraries
+    // What no compiler is known to have built, such as a script, is expected to load the same ones.
+    if (was.nvcc.empty() && was.host_compiler.empty()) return;
     for (const Library& library : was.libraries) {
       if (is_platform(library) || library.build_id.empty() ||
           std::count(is.libraries.begin(), is.libraries.end(), library) == 0) {
@@ -177,11 +178,11 @@ void compare_environments(Diff& diff) {
     comparer.differ("revision", to_text(*diff.before->revision), to_text(*diff.after->revision));
   }
   std::set<std::pair<int, int>> devices;
-  std::map<std::string, bool> plugins;  // with whether each is a command
+  std::set<std::string> plugins;
   for (const CaseDiff& pair : diff.cases) {
     if (pair.before == nullptr || pair.after == nullptr) continue;
     devices.emplace(pair.before->device, pair.after->device);
-    plugins[pair.after->plugin] = !pair.after->command.empty();
+    plugins.insert(pair.after->plugin);
     if (pair.before->cache != pair.after->cache) {
       comparer.note(
           "One side ran with a warm cache and the other with a cold one. Such times are not "
@@ -202,8 +203,7 @@ void compare_environments(Diff& diff) {
       comparer.data_files(*pair.before, *pair.after);
   }
   comparer.differ("harness", was.harness_version, is.harness_version);
-  for (const auto& [name, command] : plugins)
-    comparer.plugins(build_of(was, name), build_of(is, name), command);
+  for (const std::string& name : plugins) comparer.plugins(build_of(was, name), build_of(is, name));
   comparer.finish();
 }
 

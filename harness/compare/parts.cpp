@@ -120,9 +120,7 @@ void weigh(const PartDiff& part, const std::string& subject, CaseDiff& pair) {
 }  // namespace
 
 void judge_parts(CaseDiff& pair) {
-  if (pair.before->command.empty() || pair.after->command.empty() ||
-      pair.ratio->timer != Timer::cupti)
-    return;
+  if (!pair.before->scope || !pair.after->scope || pair.ratio->timer != Timer::cupti) return;
   pair.kernels = kernels_of(pair);
   for (const PartDiff& kernel : pair.kernels) weigh(kernel, "kernel " + kernel.name, pair);
 

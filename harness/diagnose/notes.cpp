@@ -144,8 +144,8 @@ std::vector<Diagnosis> notes_on(const Case& result, const DiagnosisContext& cont
   if (result.timing) add(impossible_throughput(result, context.device));
   add(long_kernel(result, context));
   if (result.startup) {
-    add(result.command.empty() ? slow_start(*result.startup, context)
-                               : jit_in_command(*result.startup, context.device));
+    add(result.scope ? jit_in_command(*result.startup, context.device)
+                     : slow_start(*result.startup, context));
   }
   if (result.timing && !result.timing->disturbances.empty()) {
     add(diagnose("disturbed", fmt::format("runs were disturbed by: {}. Their samples are kept",

@@ -127,6 +127,8 @@ void fields(auto& visit, Outcome& it) {
   visit("spoiled", it.spoiled);
   visit("handled_api_errors", it.handled_api_errors);
   visit("notes", it.notes);
+  visit("peak_device_bytes", it.peak_device_bytes);
+  visit("scope", it.scope);
 }
 
 void fields(auto& visit, Ready& it) {

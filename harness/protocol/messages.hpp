@@ -243,7 +243,9 @@ struct Outcome {
   std::vector<Library> libraries;  // those not reported before
   std::vector<int> left_threads;   // that the case started and did not end
   bool spoiled = false;            // it left something behind that could move another case's time
+  std::int64_t peak_device_bytes = 0;
   // Of a command.
+  Scope scope;
   std::vector<Finding> handled_api_errors;
   std::vector<Diagnosis> notes;
 };

@@ -114,6 +114,7 @@ struct Kernel {
   std::string architecture{};  // "sm_90", in `code` mode
   std::map<std::string, double> counters{};
   std::optional<Bottleneck> bottleneck{};
+  std::vector<double> run_calls{};  // a program's calls of it in each run
 };
 
 inline double instruction_count(const Kernel& kernel) {
@@ -144,6 +145,7 @@ struct Activity {
   std::int64_t count = 0;
   double total_ns = 0;
   std::int64_t bytes = 0;
+  std::vector<double> run_ns{};  // of a program's copies, in each run
 };
 
 // One steady launch, or one run of a command.
@@ -215,6 +217,14 @@ struct LaunchCounts {
   std::int64_t checked = 0;  // every one on the true inputs
 };
 
+// What a program's figures cover: all the work of an execution, unless a member narrows it.
+struct Scope {
+  std::string range{};    // only what was launched inside this NVTX range
+  std::string kernel{};   // only the kernels whose names this regular expression matches
+  bool profiler = false;  // only what was launched between cudaProfilerStart and cudaProfilerStop
+  bool operator==(const Scope&) const = default;
+};
+
 struct Case : CaseId {
   int device = 0;  // indexes Environment::devices
   Status status = Status::ok;
@@ -226,7 +236,10 @@ struct Case : CaseId {
   Params baseline;                       // the values that this case's twin has
   std::vector<std::string> mode_params;  // the parameters that this mode replaced
   std::vector<std::string> command;      // what ran, where that is no plugin
-  std::vector<std::string> best;         // the parameters in which it differs from its rivals
+  // Set where a run is one execution of a program. The GPU's time is then the sum of its kernels'
+  // and copies'. Otherwise the figures are of one launch.
+  std::optional<Scope> scope;
+  std::vector<std::string> best;  // the parameters in which it differs from its rivals
   int finalist = 0;  // 1 for the case that the job chose and 2 for the next; their runs are fresh
   Variables files;   // the hash of each file parameter's file
   std::optional<Compilation> compilation;

@@ -46,6 +46,7 @@ void fields(auto& visit, Kernel& it) {
   visit("occupancy", it.occupancy);
   visit("code_hash", it.code_hash);
   visit("run_ns", it.run_ns);
+  visit("run_calls", it.run_calls);
   visit("instructions", it.instructions);
   visit("opcodes", it.opcodes);
   visit("architecture", it.architecture);
@@ -69,6 +70,7 @@ void fields(auto& visit, Activity& it) {
   visit("count", it.count);
   visit("total_ns", it.total_ns);
   visit("bytes", it.bytes);
+  visit("run_ns", it.run_ns);
 }
 
 void fields(auto& visit, Profile& it) {
@@ -111,6 +113,12 @@ void fields(auto& visit, LaunchCounts& it) {
   visit("checked", it.checked);
 }
 
+void fields(auto& visit, Scope& it) {
+  visit("range", it.range);
+  visit("kernel", it.kernel);
+  visit("profiler", it.profiler);
+}
+
 void fields(auto& visit, CaseId& it) {
   visit("plugin", it.plugin, Field::required);
   visit("params", it.params, Field::always_written);
@@ -132,6 +140,7 @@ void fields(auto& visit, Case& it) {
   visit("baseline", it.baseline);
   visit("mode_params", it.mode_params);
   visit("command", it.command);
+  visit("scope", it.scope);
   visit("best", it.best);
   visit("finalist", it.finalist);
   visit("files", it.files);

@@ -16,7 +16,6 @@
 #include "result/conditions.hpp"
 #include "result/privacy.hpp"
 #include "run/modes/modes.hpp"
-#include "run/repeat.hpp"
 
 namespace harness {
 namespace {
@@ -156,7 +155,8 @@ void Job::count(const CaseRecord& record) {
 Case Job::result_of(const CaseRecord& record) const {
   const DeviceJob& job = devices_[record.device()];
   Case result = record.result(job.context_of(record.spec()));
-  if (is_failure(result.status)) result.repeat = repeat_command(record.spec(), result, job.device);
+  if (is_failure(result.status))
+    result.repeat = record.target().repeat_command(record.spec(), result, job.device);
   return result;
 }
 

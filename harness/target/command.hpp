@@ -21,6 +21,10 @@ class CommandTarget final : public Target {
   std::vector<std::string> command_of(const Params& params) const override;
   std::optional<Plan> known_plan() const override;
   void add_run(Case& result, const Outcome& outcome, int earlier_runs) const override;
+  std::string repeat_command(const CaseSpec& spec, const Case& failed,
+                             const Device& device) const override {
+    return repeat_by_record(*spec.settings, failed, device);
+  }
   std::unique_ptr<Runner> start(Start how) const override;
 
  private:

@@ -30,6 +30,7 @@ void add_startup(std::optional<Startup>& startup, const Startup& now) {
 }  // namespace
 
 void CommandTarget::add_run(Case& result, const Outcome& outcome, int earlier_runs) const {
+  result.scope = outcome.scope;
   add_kernels(result.kernels, outcome.kernels, earlier_runs);
   add_startup(result.startup, outcome.startup);
   if (result.handled_api_errors.empty()) result.handled_api_errors = outcome.handled_api_errors;

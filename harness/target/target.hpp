@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "protocol/messages.hpp"
+#include "target/repeat.hpp"
 
 namespace harness {
 
@@ -68,6 +69,12 @@ class Target {
 
   // Adds a run's kernels and start-up to its case. `earlier_runs` are those that the case has had.
   virtual void add_run(Case& result, const Outcome& outcome, int earlier_runs) const;
+
+  // The command line that repeats a failed case.
+  virtual std::string repeat_command(const CaseSpec& spec, const Case& failed,
+                                     const Device& device) const {
+    return repeat_by_config(spec, failed, device);
+  }
 
   // Why it cannot be started.
   virtual std::optional<Diagnosis> defect() const { return {}; }

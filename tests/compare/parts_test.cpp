@@ -18,7 +18,7 @@ struct Made {
 
 Case command(const Made& made, std::mt19937& random, int runs = 6) {
   Case result = timed(1, 1);
-  result.command = {"app"};
+  result.scope.emplace();
   Runs busy(runs, Run{0});
   for (const auto& [name, ns] : made.kernels) {
     Kernel& kernel = result.kernels.emplace_back();

@@ -125,7 +125,7 @@ std::vector<Cell> cells_of(const PartDiff& part) {
 }  // namespace
 
 void add_command(Document& document, const Case& result) {
-  if (result.command.empty() || !result.timing) return;
+  if (!result.scope || !result.timing) return;
   const auto ranges = rows_of(result);
   if (ranges.empty()) return;
   document.emplace_back(Heading{"One run of " + to_text(result)});

@@ -199,8 +199,7 @@ void add_failure(Document& document, const Subject& subject) {
     document.emplace_back(Line{text, 2, true});
   };
   quote("Backtrace:", fmt::to_string(fmt::join(each.backtrace, "\n")));
-  quote(each.command.empty() ? "The worker's last output:" : "The program's last output:",
-        each.output);
+  quote("Its last output:", each.output);
   quote("To repeat it:", each.repeat);
 }
 

@@ -13,6 +13,7 @@ namespace harness {
 namespace {
 
 void validate(Case& result, const std::string& where) {
+  if (!result.command.empty() && !result.scope) result.scope.emplace();  // as before release 0.3
   if (result.status != Status::ok) result.timing.reset();
   if (!result.timing) return;
   if (!result.timing->runs.contains(result.timing->timer)) {

@@ -1,4 +1,4 @@
-#include "run/repeat.hpp"
+#include "target/repeat.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -51,7 +51,9 @@ std::string device_option(const Device& device) {
   return " --device " + (device.kind == DeviceKind::cpu ? "cpu" : std::to_string(device.index));
 }
 
-std::string record_command(const Settings& settings, const Case& failed, const Device& device) {
+}  // namespace
+
+std::string repeat_by_record(const Settings& settings, const Case& failed, const Device& device) {
   const std::string folder = settings.config.parent_path();
   std::string command = fmt::format("{}harness record --mode {}{}",
                                     folder.empty() ? "" : "cd " + quoted(folder) + " && ",
@@ -65,10 +67,7 @@ std::string record_command(const Settings& settings, const Case& failed, const D
   return command;
 }
 
-}  // namespace
-
-std::string repeat_command(const CaseSpec& spec, const Case& failed, const Device& device) {
-  if (!failed.command.empty()) return record_command(*spec.settings, failed, device);
+std::string repeat_by_config(const CaseSpec& spec, const Case& failed, const Device& device) {
   // Only `ab` can compile a side again.
   const bool of_side = spec.info->compilation && !spec.settings->side.empty();
   const bool exec = !of_side && exec_repeats(failed);
