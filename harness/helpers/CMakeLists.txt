@@ -17,7 +17,7 @@ set_target_properties(harness_probe PROPERTIES OUTPUT_NAME probe)
 unset(CMAKE_INSTALL_RPATH)
 file(GLOB shared CONFIGURE_DEPENDS ../cuda/trace/*.cpp)
 add_library(harness_tracer MODULE inject/ledger.cpp inject/ranges.cpp inject/tracer.cpp
-  ../base/names.cpp ../base/text.cpp ../protocol/messages.cpp ${shared})
+  ../base/names.cpp ../base/text.cpp ../protocol/messages.cpp ../result/launch_key.cpp ${shared})
 target_compile_options(harness_tracer PRIVATE -fno-semantic-interposition)
 target_link_libraries(harness_tracer PRIVATE Boost::headers fmt::fmt-header-only
   harness_cupti_headers nlohmann_json::nlohmann_json)

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
-#include "result/kernel_runs.hpp"
+#include "result/launch_key.hpp"
 
 namespace harness {
 namespace {
@@ -37,18 +37,6 @@ void add_runs(Timing& to, const Timing& more) {
   if (!to.runs.empty() && !to.runs.contains(to.timer)) to.timer = to.runs.rbegin()->first;
 }
 
-void add_kernels(Case& to, const Case& more) {
-  if (!to.command.empty() && to.timing && more.timing) {
-    return append_kernel_runs(to.kernels, run_count(*to.timing), more.kernels,
-                              run_count(*more.timing));
-  }
-  for (std::size_t i = 0; i < to.kernels.size(); ++i) {
-    if (i < more.kernels.size() && to.kernels[i].name == more.kernels[i].name) {
-      append(to.kernels[i].run_ns, more.kernels[i].run_ns);
-    }
-  }
-}
-
 void add_case(Case& to, Case more, const std::string& folder) {
   if (is_failure(to.status) || more.status == Status::skipped) return;
   if (to.status == Status::skipped || is_failure(more.status)) {
@@ -57,8 +45,8 @@ void add_case(Case& to, Case more, const std::string& folder) {
   }
   to.verified = to.verified && more.verified;
   if (to.output_digest != more.output_digest) to.output_digest.clear();
-  add_kernels(to, more);
   if (!to.timing || !more.timing) return;
+  append_runs(to, run_count(*to.timing), more, run_count(*more.timing));
   add_runs(*to.timing, *more.timing);
   if (to.timing->runs.empty())
     throw JobError("the files in {} time {} with no timer in common", folder, to_text(to));

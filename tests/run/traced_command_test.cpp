@@ -116,6 +116,19 @@ TEST(CommandRuns, PooledFilesJoinTheirKernelsByName) {
   EXPECT_EQ(second.run_ns.back(), 3);
 }
 
+TEST(PooledLaunches, KernelsJoinByKeyWhateverTheirOrder) {
+  const auto launch = [](double small_ns, double large_ns) {
+    Case result = timed(1, 1e6);
+    result.kernels = {{.name = "k", .grid = {1, 1, 1}, .run_ns = {small_ns}},
+                      {.name = "k", .grid = {9, 1, 1}, .run_ns = {large_ns}}};
+    if (large_ns > small_ns) std::ranges::reverse(result.kernels);
+    return result_of({result});
+  };
+  const Result all = pool({launch(5, 4), launch(6, 7)}, "folder");
+  EXPECT_THAT(all.cases.at(0).kernels.at(0).run_ns, testing::ElementsAre(5, 6));
+  EXPECT_THAT(all.cases.at(0).kernels.at(1).run_ns, testing::ElementsAre(4, 7));
+}
+
 TEST(CommandReports, GroupByRangeAndNameTheKernelThatChanged) {
   const Case before = command_with({kernel("gemm", 3e6, "forward"), kernel("adam", 1e6)});
   const std::string shown = to_terminal(result_document(result_of({before})), 100, false);

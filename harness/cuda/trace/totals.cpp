@@ -15,7 +15,7 @@ auto size_of(const Kernel& kernel) {
 }  // namespace
 
 void Totals::add(const Kernel& kernel) {
-  const auto [place, added] = kernels_.try_emplace({kernel.name, kernel.range}, kernel);
+  const auto [place, added] = kernels_.try_emplace(key_of(kernel, Rows::of_program), kernel);
   if (added) return;
   Kernel& sum = place->second;
   add_launches(sum, kernel);

@@ -5,6 +5,7 @@
 
 #include "cuda/trace/trace.hpp"
 #include "protocol/injection.hpp"
+#include "result/launch_key.hpp"
 
 namespace harness {
 
@@ -21,7 +22,7 @@ class Totals {
   std::vector<Activity> copies() const;
 
  private:
-  std::map<std::pair<std::string, std::string>, Kernel> kernels_;
+  std::map<KernelKey, Kernel> kernels_;
   std::map<std::string, Activity> copies_;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <tuple>
 
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -13,7 +12,6 @@ namespace harness {
 namespace {
 
 using Kind = Span::Kind;
-using LaunchKey = std::tuple<std::string_view, decltype(Span::grid), decltype(Span::block)>;
 
 constexpr std::size_t kMaxTimelineSpans = 50'000;
 
@@ -27,6 +25,8 @@ bool is_work(const Span& span) {
   return (span.kind == Kind::kernel || span.kind == Kind::copy) && !is_own(span);
 }
 
+KernelKey key_of(const Span& span) { return {std::string(span.name), span.grid, span.block}; }
+
 std::string readable(const Span& span) { return demangled(std::string(span.name)); }
 
 }  // namespace
@@ -35,7 +35,7 @@ Samples samples_of(const Trace& trace) {
   Samples samples;
   bool inside = false;
   Coverage work;
-  std::map<LaunchKey, Run> kernels;
+  std::map<KernelKey, Run> kernels;
   for (const Span& span : trace.spans) {
     if (is_mark(span)) {
       if (inside) {
@@ -47,15 +47,15 @@ Samples samples_of(const Trace& trace) {
     } else if (inside && is_work(span)) {
       work.add(span.start_ns, span.end_ns);
       if (span.kind != Kind::kernel) continue;
-      Run& totals = kernels[{span.name, span.grid, span.block}];
+      Run& totals = kernels[key_of(span)];
       totals.resize(samples.spans.size() + 1);
       totals.back() += span.duration_ns();
     }
   }
   for (auto& [key, totals] : kernels) {
-    const auto& [name, grid, block] = key;
     totals.resize(samples.spans.size());
-    samples.kernels[launch_key_of(demangled(std::string(name)), grid, block)] = std::move(totals);
+    samples.kernels[launch_key_of(KernelKey{demangled(key.name), key.grid, key.block})] =
+        std::move(totals);
   }
   return samples;
 }
@@ -118,10 +118,10 @@ void add_launches(Kernel& sum, const Kernel& more) {
 }
 
 std::vector<Kernel> kernels_of(const Trace& trace) {
-  std::map<LaunchKey, Kernel> kernels;
+  std::map<KernelKey, Kernel> kernels;
   for (const Span& span : trace.spans) {
     if (span.kind != Kind::kernel || is_own(span)) continue;
-    Kernel& kernel = kernels[{span.name, span.grid, span.block}];
+    Kernel& kernel = kernels[key_of(span)];
     if (kernel.calls == 0) {
       kernel = kernel_of(span);
       kernel.name = readable(span);

@@ -12,8 +12,15 @@
 namespace harness {
 namespace {
 
+// Release 0.2.0 stored a command with no scope, and with the last run's count of calls alone.
+void add_scope(Case& result) {
+  result.scope.emplace();
+  for (Kernel& kernel : result.kernels)
+    kernel.run_calls.assign(kernel.run_ns.size(), static_cast<double>(kernel.calls));
+}
+
 void validate(Case& result, const std::string& where) {
-  if (!result.command.empty() && !result.scope) result.scope.emplace();  // as before release 0.3
+  if (!result.command.empty() && !result.scope) add_scope(result);
   if (result.status != Status::ok) result.timing.reset();
   if (!result.timing) return;
   if (!result.timing->runs.contains(result.timing->timer)) {
