@@ -39,6 +39,7 @@ constexpr Code kCodes[] = {
     {"out_of_memory", error, "Use a smaller size, or a device with more memory free."},
     {"no_gpu_work", error, "Check that .gpu reaches its launch for these parameters."},
     {"command_failed", error, "The program's last output may say why."},
+    {"nothing_selected", error, ""},
     {"compile_error", error,
      "Leave this combination out of defines, or make the source fit for it."},
     {"plugin_load", error, ""},
@@ -106,8 +107,15 @@ constexpr Code kCodes[] = {
     {"no_cupti", ok, "Install the toolkit's CUPTI, or add its folder to LD_LIBRARY_PATH."},
     {"wall_only", ok, ""},
     {"partial_trace", ok,
-     "Let each process that uses CUDA end by exit or by returning from main, with no profiler of "
-     "its own."},
+     "Wait for each process that uses CUDA, do not end it by exec or SIGKILL, and turn off any "
+     "profiler of its own. In Python, call close() and join() on a Pool."},
+    {"old_cupti", ok, "Add the folder of a newer toolkit's CUPTI to LD_LIBRARY_PATH."},
+    {"first_run_differs", ok,
+     "If the first run made something that the others reuse, remove it in the command, or time "
+     "one run with --once."},
+    {"killed_background", ok, "Make the program wait for them, as a shell's `wait` does."},
+    {"one_long_call", ok,
+     "If that call warms up or waits for a peer, leave it out with --range or cudaProfilerStart."},
     {"unfinished", ok, "Run the same command with --resume."},
 };
 

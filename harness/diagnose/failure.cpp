@@ -200,6 +200,7 @@ Diagnosis explain(const Failure& failure, const DiagnosisContext& context) {
     case Fault::command_failed:
     case Fault::command_crashed:
     case Fault::unexpected_output:
+    case Fault::nothing_selected:
       return diagnose(name_of(failure.fault), message);
     case Fault::deadline: {
       const std::string late = fmt::format("the case was stopped at its deadline of {} s, in {}",

@@ -69,7 +69,8 @@ enum class Fault {
   deadline,
   command_failed,
   command_crashed,
-  unexpected_output
+  unexpected_output,
+  nothing_selected
 };
 constexpr auto names_of(Fault) {
   return std::array{"error",
@@ -90,7 +91,8 @@ constexpr auto names_of(Fault) {
                     "deadline",
                     "command_failed",
                     "command_crashed",
-                    "unexpected_output"};
+                    "unexpected_output",
+                    "nothing_selected"};
 }
 
 // A launch that the driver refused, beside the limits that it was held to.
