@@ -164,7 +164,7 @@ void read_target(const Node& node, WorkloadConfig& workload) {
   const std::string& where = workload.where;
   Settings& settings = workload.settings;
   if (node.contains("plugin")) {
-    for (const char* key : {"command", "expect"}) {
+    for (const char* key : {"command", "expect", "range", "kernel"}) {
       if (node.contains(key)) throw JobError("{}{} cannot stand beside plugin", where, key);
     }
     workload.plugin = read_text(node["plugin"], where + "plugin");
@@ -184,6 +184,11 @@ void read_target(const Node& node, WorkloadConfig& workload) {
   if (node.contains("expect")) {
     settings.expect = read_text(node["expect"], where + "expect");
     validate_pattern(settings.expect, where + "expect");
+  }
+  if (node.contains("range")) settings.scope.range = read_text(node["range"], where + "range");
+  if (node.contains("kernel")) {
+    settings.scope.kernel = read_text(node["kernel"], where + "kernel");
+    validate_pattern(settings.scope.kernel, where + "kernel");
   }
 }
 
@@ -255,10 +260,11 @@ struct Collector {
       throw JobError("{} a config or workload is an object, such as {{\"plugin\": \"mtgp\"}}",
                      prefix.substr(0, prefix.size() - 1));
     }
-    expect_keys(node, prefix,
-                {"plugin", "command", "name", "expect", "defines", "build", "best", "params",
-                 "modes", "mode_params", "baseline", "env", "cache", "load", "timeout_s",
-                 "watchdog_s", "suppress", "workloads", "$schema"});
+    expect_keys(
+        node, prefix,
+        {"plugin", "command", "name",      "expect",     "range",       "kernel",    "defines",
+         "build",  "best",    "params",    "modes",      "mode_params", "baseline",  "env",
+         "cache",  "load",    "timeout_s", "watchdog_s", "suppress",    "workloads", "$schema"});
     read_target(node, workload);
     for (const auto& item : node.items()) {
       read_key(item.key(), item.value(), prefix + item.key(), workload, ranged);

@@ -35,6 +35,7 @@ struct Settings {
   std::vector<Suppression> suppress;
   std::vector<std::string> command;       // in place of a plugin, with its `{x}` not yet filled in
   std::string expect;                     // a regular expression for the command's output
+  Scope scope;                            // the part of the command's work that is judged
   std::vector<std::string> added_macros;  // by -D
   std::string side;                       // of `ab`, as it was written; empty for the working tree
 };
