@@ -4,6 +4,8 @@
 #include <regex>
 
 #include "base/error.hpp"
+#include "base/secrets.hpp"
+#include "base/variables.hpp"
 #include "config/coerce.hpp"
 
 namespace harness {
@@ -24,6 +26,22 @@ std::string file_of(const std::string& word) { return std::filesystem::path(word
 ParamType type_of(const Value& value) {
   if (is_plainly_whole(value)) return ParamType::integer;
   return std::holds_alternative<double>(value) ? ParamType::real : ParamType::text;
+}
+
+// A parameter's value names its case in every report, so it cannot be masked.
+void refuse_secret(const WorkloadConfig& workload, const std::string& name,
+                   const std::string& value) {
+  const auto holds_it = [&](const auto& entry) {
+    return entry.second == value && is_secret(entry.first, value);
+  };
+  const bool plain_name = name == "key" || name == "pass";  // as a sort or a compiler has
+  if ((is_secret(name, value) && !plain_name) || Secrets({}, {}).masked(value) != value ||
+      std::ranges::any_of(variables_of_process(), holds_it)) {
+    throw JobError(
+        "{}params: '{:.80}' looks like a secret, and results store parameters. Put it "
+        "in the command or in the environment, where it is masked",
+        workload.where, name);
+  }
 }
 
 }  // namespace
@@ -105,7 +123,7 @@ std::vector<ParamInfo> params_of_command(const WorkloadConfig& workload) {
   }
   std::vector<ParamInfo> params;
   for (const auto& [name, values] : all) {
-    if (name == kSide) {
+    if (name == kSide && !workload.settings.config.empty()) {
       throw JobError("{}params: {{side}} is a side's folder, so call the parameter otherwise",
                      workload.where);
     }
@@ -113,6 +131,7 @@ std::vector<ParamInfo> params_of_command(const WorkloadConfig& workload) {
       throw JobError("{0}params: the command has no {{{1:.80}}}, so '{1:.80}' would change nothing",
                      workload.where, name);
     }
+    for (const Value& value : values) refuse_secret(workload, name, to_text(value));
     ParamInfo& param = params.emplace_back();
     param.name = name;
     for (const Value& value : values) param.type = std::max(param.type, type_of(value));

@@ -25,7 +25,7 @@ bool mentions(const std::vector<std::string>& words, const std::string& name);
 std::vector<std::string> filled(std::vector<std::string> words, const Params& values);
 
 // A command has the parameters that its workload gives values to, and their types follow from
-// those. Throws JobError for one that the command never uses.
+// those. Throws JobError for one that the command never uses, or that looks like a secret.
 std::vector<ParamInfo> params_of_command(const WorkloadConfig& workload);
 
 // Throws JobError, beginning with `where`, unless `pattern` is a regular expression.

@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/process/interrupt.hpp"
+#include "base/secrets.hpp"
 #include "base/units.hpp"
 #include "result/conditions.hpp"
 #include "result/privacy.hpp"
@@ -30,7 +31,10 @@ std::string job_hash(const std::vector<CaseSpec>& cases) {
     for (const Suppression& rule : spec.settings->suppress) {
       line += fmt::format(" {} {} {} {}", rule.kind, rule.function, rule.file, rule.line);
     }
-    for (const std::string& word : spec.settings->command) line += " " + hash_of(anonymous(word));
+    for (const std::string& word : without_secrets(spec.settings->command))
+      line += " " + hash_of(anonymous(word));
+    if (const Scope& scope = spec.settings->scope; scope != Scope{})
+      line += fmt::format(" {} {}", hash_of(scope.range), scope.kernel);
     for (const std::string& name : spec.best) line += " best " + name;
     for (const auto& file : spec.files) line += " " + file.second;
     text += hash_of(line + spec.settings->expect);

@@ -4,12 +4,12 @@
 #include <limits>
 #include <sstream>
 
-#include "base/disk.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/process/scratch.hpp"
+#include "base/secrets.hpp"
+#include "base/variables.hpp"
 #include "config/command.hpp"
-#include "result/privacy.hpp"
 #include "target/execution.hpp"
 #include "target/injection.hpp"
 
@@ -19,21 +19,17 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr std::size_t kProgramLimitBytes = std::size_t{4} << 30;
-
-// The program and its script count by their contents, so that two copies of one build are alike.
-std::string hash_of_command(std::vector<std::string> words, const fs::path& program,
+// Of the contents of the program and of its script, so that two copies of one build are alike.
+std::string hash_of_program(const std::vector<std::string>& words, const fs::path& program,
                             const fs::path& folder) {
-  const auto by_content = [&](std::size_t word, const fs::path& file) {
+  const auto hash_of_content = [](const fs::path& file) {
     std::error_code ignored;
-    if (!is_regular_file(file, ignored) || access(file.c_str(), R_OK) != 0) return;
-    words[word] = hash_of(read_file(file, kProgramLimitBytes, "program"));
+    const bool readable = is_regular_file(file, ignored) && access(file.c_str(), R_OK) == 0;
+    return readable ? hash_of(hash_of_file(file)) : "";
   };
-  if (const std::size_t script = main_word(words)) by_content(script, folder / words[script]);
-  by_content(0, program);
-  std::string text;
-  for (const std::string& word : words) text += hash_of(anonymous(word));
-  return hash_of(text);
+  const std::size_t script = main_word(words);
+  return hash_of(hash_of_content(program) +
+                 (script == 0 ? "" : hash_of_content(folder / words[script])));
 }
 
 // The failure that the program's exit status or its output shows, if any.
@@ -90,7 +86,7 @@ Verification verification_by(const std::string& expect) {
 
 class CommandRunner final : public Runner {
  public:
-  CommandRunner(const Target& target, fs::path folder, std::string expect, Start how)
+  CommandRunner(const CommandTarget& target, fs::path folder, std::string expect, Start how)
       : target_(target),
         folder_(std::move(folder)),
         expect_(std::move(expect)),
@@ -102,6 +98,8 @@ class CommandRunner final : public Runner {
     Traced answer = observe(request, seconds);
     if (!answer.failure) return std::move(*answer.outcome);
     answer.failure->phase = Phase::command;
+    const Secrets secrets(target_.words_of(request.params), variables_of_process());
+    answer.failure->message = secrets.masked(answer.failure->message);  // it may quote `expect`
     answer.failure->output = std::exchange(output_tail_, {});
     return std::unexpected(std::move(*answer.failure));
   }
@@ -112,7 +110,7 @@ class CommandRunner final : public Runner {
 
  private:
   Traced observe(const Request& request, double seconds) {
-    std::vector<std::string> words = target_.command_of(request.params);
+    std::vector<std::string> words = target_.words_of(request.params);
     const fs::path program = find_program(words[0], folder_);
     Traced answer;
     if (program.empty()) {
@@ -170,7 +168,7 @@ class CommandRunner final : public Runner {
     return answer;
   }
 
-  const Target& target_;
+  const CommandTarget& target_;
   fs::path folder_;
   std::string expect_;
   Start how_;
@@ -184,12 +182,12 @@ CommandTarget::CommandTarget(const WorkloadConfig& workload, std::string side, V
     : words_(workload.settings.command),
       expect_(workload.settings.expect),
       folder_(workload.settings.config.parent_path()),
-      side_(std::move(side)),
+      side_(workload.settings.config.empty() ? "" : std::move(side)),
       variables_(std::move(variables)) {
   info_.params = params_of_command(workload);
   info_.build.name = workload.plugin;
   for (const ParamInfo& param : info_.params) info_.build.defaults[param.name] = param.preset;
-  const std::string first = command_of(info_.build.defaults)[0];
+  const std::string first = words_of(info_.build.defaults)[0];
   const fs::path program = find_program(first, folder_);
   if (program.empty()) {
     throw JobError("{}command: {} is not {}", workload.where, first,
@@ -199,7 +197,7 @@ CommandTarget::CommandTarget(const WorkloadConfig& workload, std::string side, V
                        ? "a program that can be run"
                        : "a program that can be run; a path is relative to the config");
   }
-  info_.build.hash = hash_of_command(filled(words_, {{kSide, side_}}), program, folder_);
+  info_.build.hash = hash_of_program(words_of({}), program, folder_);
 }
 
 bool CommandTarget::is_of(const WorkloadConfig& workload) const {
@@ -209,8 +207,12 @@ bool CommandTarget::is_of(const WorkloadConfig& workload) const {
 }
 
 std::vector<std::string> CommandTarget::command_of(const Params& params) const {
+  return without_secrets(words_of(params));
+}
+
+std::vector<std::string> CommandTarget::words_of(const Params& params) const {
   Params values = params;
-  values[kSide] = side_;
+  if (!side_.empty()) values[kSide] = side_;
   return filled(words_, values);
 }
 

@@ -8,7 +8,8 @@ namespace harness {
 
 class CommandTarget final : public Target {
  public:
-  // `side` is what `{side}` stands for. Throws JobError for a program that cannot be run.
+  // `side` is what `{side}` stands for in a config. Throws JobError for a program that cannot be
+  // run.
   CommandTarget(const WorkloadConfig& workload, std::string side, Variables variables);
 
   // Whether the workload runs the same program in the same way.
@@ -19,6 +20,8 @@ class CommandTarget final : public Target {
     return {.one_case_per_process = true, .runs_in_our_worker = false};
   }
   std::vector<std::string> command_of(const Params& params) const override;
+  // The same with its secrets, as it is run.
+  std::vector<std::string> words_of(const Params& params) const;
   std::optional<Plan> known_plan() const override;
   void add_run(Case& result, const Outcome& outcome, int earlier_runs) const override;
   std::string repeat_command(const CaseSpec& spec, const Case& failed,

@@ -8,6 +8,8 @@
 #include <cctype>
 
 #include "base/process/install.hpp"
+#include "base/secrets.hpp"
+#include "base/variables.hpp"
 #include "protocol/messages.hpp"
 #include "result/privacy.hpp"
 
@@ -24,6 +26,16 @@ std::string quoted(const std::string& word) {
   std::string text = anonymous("'" + boost::replace_all_copy(word, "'", "'\\''") + "'",
                                R"('"$HOME"')", R"('"$USER"')");
   return text.starts_with("''\"") ? text.substr(2) : text;
+}
+
+// A word that was masked as `$NAME` is left for the shell to expand again.
+std::string argument(const std::string& word) {
+  const std::size_t sign = word.find('$');
+  const std::string name = sign == std::string::npos ? "" : word.substr(sign + 1);
+  const std::string value = variable(name.c_str());
+  if (!value.empty() && without_secrets({value})[0] == '$' + name)
+    return fmt::format(R"({}"${}")", quoted(word.substr(0, sign)), name);
+  return word.empty() ? "''" : quoted(word);
 }
 
 // `harness exec` makes one launch, with no deadline, tracing, guard bands or sanitizer.
@@ -58,12 +70,15 @@ std::string repeat_by_record(const Settings& settings, const Case& failed, const
   std::string command = fmt::format("{}harness record --mode {}{}",
                                     folder.empty() ? "" : "cd " + quoted(folder) + " && ",
                                     name_of(failed.mode), set_option({}, failed.env));
-  if (!settings.expect.empty()) command += " --expect " + quoted(settings.expect);
+  const Secrets secrets(settings.command, variables_of_process());
+  if (!settings.expect.empty() && secrets.masked(settings.expect) == settings.expect)
+    command += " --expect " + quoted(settings.expect);
+  if (!settings.scope.range.empty()) command += " --range " + quoted(settings.scope.range);
+  if (!settings.scope.kernel.empty()) command += " --kernel " + quoted(settings.scope.kernel);
   if (settings.timeout_s) command += fmt::format(" --timeout {}", *settings.timeout_s);
   if (settings.watchdog_s > 0) command += fmt::format(" --watchdog {}", settings.watchdog_s);
   command += device_option(device) + " --";
-  for (const std::string& word : failed.command)
-    command += " " + (word.empty() ? "''" : quoted(word));
+  for (const std::string& word : failed.command) command += " " + argument(word);
   return command;
 }
 

@@ -58,7 +58,7 @@ class Target {
   virtual const PluginInfo& info() const = 0;
   virtual TargetTraits traits() const { return {}; }
 
-  // The program and arguments that a case runs, where the target is a command.
+  // The program and arguments that a case runs, where the target is a command. Secrets are masked.
   virtual std::vector<std::string> command_of(const Params& /*params*/) const { return {}; }
 
   // The target that runs a case. A source has one for each combination of its macros.

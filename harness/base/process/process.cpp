@@ -22,13 +22,19 @@ namespace harness {
 namespace {
 
 constexpr std::size_t kOutputTailBytes = 1000;
+// Secrets are masked in this much, so that the start of the tail cannot cut one in two.
+constexpr std::size_t kMaskedTailBytes = 16 << 10;
 constexpr std::size_t kMaxLineBytes = std::size_t{64} << 20;
 constexpr std::size_t kChunkBytes = 1 << 16;
 
-std::vector<std::string> environment_with(Variables variables, bool foreign) {
+Variables with_own_variables(Variables variables) {
   variables.merge(variables_of_process());
+  return variables;
+}
+
+std::vector<std::string> environment_with(const Variables& variables, bool foreign) {
   std::vector<std::string> entries;
-  for (const auto& [name, value] : variables) {
+  for (const auto& [name, value] : with_own_variables(variables)) {
     // Google Benchmark takes its flags from these, and they would change how a case is timed.
     if (foreign || !name.starts_with("BENCHMARK_"))
       entries.push_back(fmt::format("{}={}", name, value));
@@ -87,7 +93,7 @@ double seconds_since(Clock::time_point start) {
 
 Process::Process(const std::vector<std::string>& command, const Variables& variables,
                  std::optional<Foreign> foreign)
-    : foreign_(std::move(foreign)) {
+    : foreign_(std::move(foreign)), secrets_(command, with_own_variables(variables)) {
   std::array<int, 2> sockets{-1, -1};
   std::array<int, 2> pipe{-1, -1};
   const bool made = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) == 0 &&
@@ -130,7 +136,7 @@ void Process::read_output() {
   const std::string_view text(chunk.data(), static_cast<std::size_t>(count));
   if (foreign_) foreign_->on_output(text);
   output_ += text;
-  if (output_.size() > kOutputTailBytes) output_.erase(0, output_.size() - kOutputTailBytes);
+  if (output_.size() > kMaskedTailBytes) output_.erase(0, output_.size() - kMaskedTailBytes);
 }
 
 std::optional<std::string> Process::read_line(Clock::time_point deadline) {
@@ -180,7 +186,9 @@ bool Process::wait(Clock::time_point deadline) {
 
 std::string Process::take_output() {
   read_output();
-  return printable(std::exchange(output_, {}), true);
+  if (output_.empty()) return {};
+  const std::string tail = secrets_.masked(std::exchange(output_, {}));
+  return printable(tail.substr(tail.size() - std::min(tail.size(), kOutputTailBytes)), true);
 }
 
 }  // namespace harness

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/disk.hpp"
+#include "base/secrets.hpp"
 #include "base/value.hpp"
 
 namespace harness {
@@ -53,7 +54,7 @@ class Process {
   // The signal that ended it, or 0 if it exited, whatever its status.
   int signal() const { return signal_; }
 
-  // The end of what it has printed since the last call.
+  // The end of what it has printed since the last call, safe to show and with secrets masked.
   std::string take_output();
 
  private:
@@ -61,6 +62,7 @@ class Process {
   void reap();
 
   std::optional<Foreign> foreign_;
+  Secrets secrets_;
   pid_t keeper_ = 0;
   Descriptor channel_;
   Descriptor output_pipe_;
