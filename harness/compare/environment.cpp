@@ -83,7 +83,8 @@ class Comparer {
     entries(versions(was), versions(is), listed ? "not loaded" : kNotRecorded);
 
     if (!was.hash.empty() && was.hash == is.hash) {
-      same_binaries_.push_back(name);
+      // A launcher such as `env` or `sh` is the same whatever it starts.
+      if (!other_arguments_.contains(name)) same_binaries_.push_back(name);
       return;
     }
     // What no compiler is known to have built, such as a script, is expected to load the same ones.
@@ -96,6 +97,15 @@ class Comparer {
       note(fmt::format("Both builds of {} loaded the same shared library, {} {}.", name,
                        library.name, library.version));
     }
+  }
+
+  void arguments(const Case& was, const Case& is) {
+    if (!arguments_differ(was, is)) return;
+    const auto text = [](const Case& each) {
+      return fmt::format("{:.200}", fmt::to_string(fmt::join(each.command, " ")));
+    };
+    differ("command", text(was), text(is));
+    other_arguments_.insert(is.plugin);
   }
 
   void data_files(const Case& was, const Case& is) {
@@ -137,8 +147,9 @@ class Comparer {
   }
 
   Diff& diff_;
-  std::string plugin_;          // the one being compared; empty while the machines are
-  std::set<std::string> said_;  // so that no note or difference is added twice
+  std::string plugin_;                     // the one being compared; empty while the machines are
+  std::set<std::string> said_;             // so that no note or difference is added twice
+  std::set<std::string> other_arguments_;  // the commands whose arguments differ
   std::vector<std::string> same_binaries_;
 };
 
@@ -199,8 +210,9 @@ void compare_environments(Diff& diff) {
                       machine_of(is, is.devices[new_index]));
   }
   for (const CaseDiff& pair : diff.cases) {
-    if (pair.before != nullptr && pair.after != nullptr)
-      comparer.data_files(*pair.before, *pair.after);
+    if (pair.before == nullptr || pair.after == nullptr) continue;
+    comparer.arguments(*pair.before, *pair.after);
+    comparer.data_files(*pair.before, *pair.after);
   }
   comparer.differ("harness", was.harness_version, is.harness_version);
   for (const std::string& name : plugins) comparer.plugins(build_of(was, name), build_of(is, name));

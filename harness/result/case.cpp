@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "result/foreign_timers.hpp"
 #include "result/kernel_name.hpp"
@@ -69,6 +70,12 @@ std::map<std::string, double> rates_of(const Case& result) {
     if (count > 0) rates[name] = count * 1e9 / std::max(result.timing->time_ns, kLeastNs);
   }
   return rates;
+}
+
+bool arguments_differ(const Case& a, const Case& b) {
+  const auto file = [](std::string_view word) { return word.substr(word.rfind('/') + 1); };
+  const auto arguments = [](const Case& each) { return each.command | std::views::drop(1); };
+  return !std::ranges::equal(arguments(a), arguments(b), {}, file, file);
 }
 
 bool has_diagnosis(const Case& result, std::string_view code) {

@@ -268,6 +268,9 @@ inline constexpr const char* kImpossibleThroughput = "impossible_throughput";
 // The declared "bytes", "items" and "flops" per second. None without a time that is possible.
 std::map<std::string, double> rates_of(const Case& result);
 
+// Whether two commands differ in more than the folders of the files that they name.
+bool arguments_differ(const Case& a, const Case& b);
+
 bool has_diagnosis(const Case& result, std::string_view code);
 
 }  // namespace harness

@@ -43,6 +43,13 @@ void add_case(Case& to, Case more, const std::string& folder) {
     to = std::move(more);
     return;
   }
+  if (to.scope != more.scope || arguments_differ(to, more)) {
+    throw JobError(
+        "the files in {} ran {} with different arguments, ranges or kernels, so they are not runs "
+        "of one thing",
+        folder, to_text(to));
+  }
+  to.peak_device_bytes = std::max(to.peak_device_bytes, more.peak_device_bytes);
   to.verified = to.verified && more.verified;
   if (to.output_digest != more.output_digest) to.output_digest.clear();
   if (!to.timing || !more.timing) return;

@@ -6,7 +6,7 @@
 namespace harness {
 
 // The environment is the first one's. A case that failed in any of them fails. Throws JobError,
-// naming `folder`, where they are from different tools or different builds.
+// naming `folder`, where they are from different tools, builds or arguments.
 Result pool(std::vector<Result> results, const std::string& folder);
 
 }  // namespace harness

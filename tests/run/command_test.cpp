@@ -38,8 +38,8 @@ TEST_F(Command, RunsOnceForEachRunAndSaysThatTheTimeIsWallTime) {
 
 TEST_F(Command, ArgumentsReachNoShellAndNoOption) {
   script("show", R"(printf '[%s]' "$@" > seen)");
-  EXPECT_EQ(record("-- ./show '$(touch bad)' '*' '' '{x}' -o --help -- '[a,b]'").status, 0);
-  EXPECT_EQ(read("seen"), "[$(touch bad)][*][][{x}][-o][--help][--][[a,b]]");
+  EXPECT_EQ(record("-- ./show '$(touch bad)' '*' '' '{x}{side}' -o --help -- '[a,b]'").status, 0);
+  EXPECT_EQ(read("seen"), "[$(touch bad)][*][][{x}{side}][-o][--help][--][[a,b]]");
   EXPECT_FALSE(exists(dir_ / "bad"));
 }
 
@@ -158,6 +158,16 @@ TEST_F(Command, AbFillsInEachSidesFolder) {
   const Ran ran = shell("harness ab c.json old new --device cpu --budget 0");
   EXPECT_EQ(ran.status, 1);
   EXPECT_THAT(ran.out, HasSubstr("broken: app"));
+}
+
+TEST_F(Command, OtherArgumentsAreNoOtherFileAndAreNotPooled) {
+  script("app", "true");
+  const std::string job = "mkdir -p all; harness record --device cpu --budget 0 -o all/";
+  ASSERT_EQ(shell(job + "a.json -- sh app 1 && " + job + "b.json -- sh app 2").status, 0);
+  EXPECT_THAT(shell("harness diff all/a.json all/b.json").out,
+              testing::AllOf(HasSubstr("command: sh app 1 -> sh app 2"), Not(HasSubstr("hash"))));
+  EXPECT_THAT(shell("harness diff all all").err, HasSubstr("different arguments"));
+  EXPECT_THAT(shell("harness report all/a.json --format csv").out, Not(HasSubstr("cold")));
 }
 
 TEST_F(Command, ValgrindFindsFaultsInTheProgramAndItsChildren) {

@@ -35,6 +35,7 @@ class Sheet {
                                             {"cache", std::string(name_of(each.cache))},
                                             {"load", std::string(name_of(each.load))},
                                             {"device", std::int64_t{each.device}}});
+    if (each.scope) row["cache"] = row["load"] = std::string();  // a program runs as it is
     for (const auto& [name, value] : each.params) row["param." + name] = value;
     for (const auto& [name, value] : each.env) row["env." + name] = value;
     return row;
