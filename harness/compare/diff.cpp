@@ -28,7 +28,7 @@ Verdict judge_code(const std::vector<KernelPair>& pairs) {
 }
 
 // Gives the pair a verdict, or else a ratio and a threshold to be judged by.
-void weigh(const Diff& diff, CaseDiff& pair, double threshold) {
+void compare_pair(const Diff& diff, CaseDiff& pair, double threshold) {
   const std::optional<Verdict> by_outcome = judge_outcomes(pair, *diff.after);
   if (by_outcome) pair.verdict = *by_outcome;
   if (pair.before == nullptr || pair.after == nullptr) return;
@@ -125,7 +125,7 @@ Diff diff(const Result& before, const Result& after, const DiffOptions& options)
   made.after = &after;
   match_cases(made);
   compare_environments(made);
-  for (CaseDiff& pair : made.cases) weigh(made, pair, options.threshold);
+  for (CaseDiff& pair : made.cases) compare_pair(made, pair, options.threshold);
   judge_all_times(made);
 
   // What an unfinished job did not reach may have got worse.

@@ -42,7 +42,7 @@ struct DiffOptions {
   bool fail_on_inconclusive = false;
 };
 
-// Its time is too short for the work that it declares, so it is no speed.
+// Whether its time is too short for the device to have done the work that it declares.
 inline bool is_impossible(const Case& each) { return has_diagnosis(each, kImpossibleThroughput); }
 
 // One kernel of a command, or its wall time. A side that lacks it has zeros.

@@ -35,7 +35,7 @@ std::string subject_of(const Diagnosis& cause) {
 
 bool fails_alike(const Case& before, const Case& after) {
   if (before.status != after.status || !findings_only_in(after, before).empty()) return false;
-  // The cause is the first finding's, which changes when that one is mended.
+  // With findings, the cause is only the first of them, so fixing that one would change it.
   if (!after.findings.empty() || before.diagnoses.empty() || after.diagnoses.empty()) return true;
   const Diagnosis& was = before.diagnoses[0];
   const Diagnosis& is = after.diagnoses[0];

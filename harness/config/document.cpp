@@ -8,7 +8,7 @@
 namespace harness {
 namespace {
 
-// Sees what a finished document no longer shows.
+// Finds repeated keys and deep nesting during the parse, since the parsed document hides them.
 class Inspector : public nlohmann::json::json_sax_t {
  public:
   explicit Inspector(const std::string& name) : name_(name) {}

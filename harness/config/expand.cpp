@@ -19,7 +19,8 @@ const std::vector<Mode>& modes_of(const WorkloadConfig& workload, const Override
   return overrides.modes.empty() ? workload.modes : overrides.modes;
 }
 
-// What `mode` replaces. A `--set` that every mode would replace, and so would do nothing, wins.
+// The parameters that `mode_params` gives this mode. They outrank `--set`, unless every mode has
+// that parameter, since `--set` would then do nothing.
 Axes replaced_in(Mode mode, const WorkloadConfig& workload, const Overrides& overrides) {
   const auto found = workload.mode_params.find(mode);
   if (found == workload.mode_params.end()) return {};
@@ -35,7 +36,7 @@ Axes replaced_in(Mode mode, const WorkloadConfig& workload, const Overrides& ove
   return replaced;
 }
 
-// Earlier layers hide later ones.
+// How many cases the axes make. Where two layers have the same name, the earlier one counts.
 double combinations(std::initializer_list<const Axes*> layers) {
   std::map<std::string_view, std::size_t> sizes;
   for (const Axes* layer : layers) {
@@ -109,7 +110,7 @@ std::vector<CaseSpec> product_of(const CaseSpec& seed, const Axes& params, const
   return cases;
 }
 
-// A program runs as it is: nothing can be done between its launches.
+// Refuses the modes and states that need the harness to act between a program's launches.
 void require_fit_for_command(const CaseSpec& spec, const std::string& where) {
   if (!traits_of(spec.mode).for_commands) {
     throw JobError(

@@ -76,7 +76,7 @@ fs::path Catalog::locate(const WorkloadConfig& workload) const {
   for (const fs::path& folder : folders_) {
     if (exists(folder / (name + ".so"))) return folder / (name + ".so");
   }
-  // The plugins that are misbuilt on purpose are found by name, but never listed.
+  // The example plugins that show faulty builds are found by name, but never listed.
   if (fs::path path = installed_plugins() / "misbuilt" / (name + ".so");
       !exclusive_ && exists(path)) {
     return path;

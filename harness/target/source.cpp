@@ -27,7 +27,7 @@ namespace {
 constexpr std::size_t kMostErrorBytes = 4000;
 constexpr std::size_t kQuietCompiles = 4;
 
-// Stands in for a combination that did not compile or will not load.
+// The target of a combination of macros that did not compile or will not load.
 class Unbuilt final : public Target {
  public:
   explicit Unbuilt(Diagnosis cause) : cause_(std::move(cause)) {}

@@ -6,7 +6,7 @@
 
 namespace harness {
 
-// Stands in for the files under `original`. Both are absolute.
+// `root` holds another version of the files under `original`. Both are absolute.
 struct Copy {
   std::filesystem::path original;
   std::filesystem::path root;
