@@ -2,20 +2,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
 
 #include "base/error.hpp"
 #include "base/process/interrupt.hpp"
 #include "base/text.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "cli/sides.hpp"
 #include "cli/status.hpp"
 #include "compare/sass_diff.hpp"
 #include "config/command.hpp"
 #include "report/views/documents.hpp"
-#include "run/job.hpp"
-#include "run/strategies/verdicts.hpp"
+#include "run/ab.hpp"
 
 namespace harness::cli {
 
@@ -24,27 +21,27 @@ namespace fs = std::filesystem;
 namespace {
 
 // The sides are called a, b and so on, and all their cases have the first command's name.
-std::vector<Entrant> entrants_of_commands(const AbOptions& options) {
+std::vector<SidePlan> plans_of_commands(const AbOptions& options) {
   if (options.commands.size() > 26) throw JobError("ab takes 26 commands at most");
   Selection selection = options.selection;
-  std::vector<Entrant> entrants;
+  std::vector<SidePlan> plans;
   for (const std::string& line : options.commands) {
     selection.command = split_words(line, "--command");
     if (selection.name.empty()) selection.name = default_name(selection.command);
-    entrants.push_back({std::string(1, static_cast<char>('a' + entrants.size())),
-                        workloads_of(selection), Catalog::everywhere({})});
+    plans.push_back({std::string(1, static_cast<char>('a' + plans.size())), workloads_of(selection),
+                     Catalog::everywhere({})});
   }
-  return entrants;
+  return plans;
 }
 
-std::vector<Entrant> entrants_of(const AbOptions& options) {
+std::vector<SidePlan> plans_of(const AbOptions& options) {
   const bool of_commands = !options.commands.empty();
   if (of_commands ? options.commands.size() < 2 || !options.selection.configs.empty()
                   : options.sides.size() < 2) {
     throw JobError("ab takes a config and two sides or more, or else --command twice or more");
   }
-  return of_commands ? entrants_of_commands(options)
-                     : entrants_for(options.sides, workloads_of(options.selection));
+  return of_commands ? plans_of_commands(options)
+                     : plan_sides(options.sides, workloads_of(options.selection));
 }
 
 Journal journal_for(const AbOptions& options, const std::string& name, const Result& head) {
@@ -83,46 +80,24 @@ int status_of_side(const Diff& diff) {
 int ab(const AbOptions& options) {
   catch_interrupts();
   DeviceMonitor monitor(options.selection.device);
-  std::vector<Entrant> entrants = entrants_of(options);
-  Policy policy = policy_of(options.sampling);
-  policy.budget_s =
-      policy.budget_s.value_or(kAbBudgetPerSideS * static_cast<double>(entrants.size()));
-  policy.precision = 1;  // further runs aim at verdicts here
-  const DiffOptions judging = options_of(options.judging);
-
+  std::vector<SidePlan> plans = plans_of(options);
+  const AbSettings settings{policy_of(options.sampling), options_of(options.judging),
+                            std::bind_front(journal_for, options)};
   if (monitor.devices().size() > 1) {
     throw JobError("ab compares builds on one card; give --device a number");
   }
-  // All at once, so that their sources compile together.
-  std::vector<std::future<std::vector<CaseSpec>>> expanded;
-  for (Entrant& entrant : entrants) {
-    entrant.catalog.compiling.gpus = gpus_in(monitor.devices());
-    for (WorkloadConfig& workload : entrant.workloads) workload.best.clear();
-    expanded.push_back(std::async(std::launch::async, [&] {
-      return cases_of(entrant.workloads, options.selection, entrant.catalog);
-    }));
+  std::vector<BuiltSide> sides;
+  for (auto& side :
+       build_sides(std::move(plans), choice_of(options.selection), monitor.devices())) {
+    if (!side) throw JobError("{}", side.error());
+    sides.push_back(std::move(*side));
   }
-  Words names;
-  std::vector<Side> sides;
-  for (auto& [name, workloads, catalog] : entrants) {
-    std::vector<CaseSpec> cases = expanded[names.size()].get();
-    names.push_back(name);
-    Result head = head_for(cases, monitor);
-    head.not_run = parts_left_out(workloads, cases, catalog);
-    Journal journal = journal_for(options, name, head);
-    sides.push_back({std::move(cases), catalog.targets(), std::move(journal), std::move(head)});
-  }
-  const UntilDecided strategy(judging, options.sampling.budget_s ? kMostRuns : kAbMostRuns);
-  Job job(std::move(sides), monitor, policy, strategy);
-  const std::vector<Result> results = job.run();
+  const auto [names, paths, results, diffs] = compare_sides(sides, monitor, settings);
 
-  const std::vector<Diff> diffs = against_first(results, judging);
   Document document = sides_document(names, diffs);
-  for (std::size_t side = 0; side < names.size(); ++side) {
-    document.emplace_back(Line{"Result: " + job.path_of(side), 0, true});
-  }
+  for (const std::string& path : paths) document.emplace_back(Line{"Result: " + path, 0, true});
   for (std::size_t side = 1; side < names.size() && results[0].complete; ++side) {
-    keep_sass_diffs(diffs[side - 1], job.path_of(side), document);
+    keep_sass_diffs(diffs[side - 1], paths[side], document);
   }
   emit(document, options.format);
   if (!results[0].complete) throw JobError("interrupted");

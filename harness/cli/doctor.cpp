@@ -17,16 +17,16 @@ namespace {
 // A real job on the harness's own probe: one clean timed case, and a planted overrun.
 Result self_test(DeviceMonitor& monitor) {
   const Scratch scratch;
-  Catalog catalog = Catalog::only(helper_path("probe.so").parent_path());
   const auto workloads =
       parse_config(R"({"plugin": "probe", "modes": ["timing", "memcheck"], "timeout_s": 60,
                                           "mode_params": {"memcheck": {"overrun": true}}})",
                    "self-test");
-  std::vector<CaseSpec> cases = cases_of(workloads, {}, catalog);
-  Result head = head_for(cases, monitor);
+  const BuiltSide built =
+      build_side({{}, workloads, Catalog::only(helper_path("probe.so").parent_path())}, {}, {});
+  Result head = head_for(built.cases, monitor);
   std::vector<Side> sides;
-  sides.push_back({std::move(cases), catalog.targets(),
-                   Journal::at(scratch.path() / "self-test.json"), std::move(head)});
+  sides.push_back({built.cases, built.targets, Journal::at(scratch.path() / "self-test.json"),
+                   std::move(head)});
   return Job(std::move(sides), monitor, {.runs = 1, .budget_s = 0}, UntilPrecise(1)).run().front();
 }
 

@@ -18,10 +18,10 @@ int exec(const Selection& selection) {
     workload.loads = {Load::burst};
     workload.settings.watchdog_s = 0;
   }
-  Catalog catalog = Catalog::everywhere(selection.plugin_dirs);
   const std::vector<Device> devices = DeviceMonitor(selection.device).devices();
-  catalog.compiling.gpus = gpus_in(devices);
-  const std::vector<CaseSpec> cases = cases_of(workloads, selection, catalog);
+  const BuiltSide built = build_side({{}, workloads, Catalog::everywhere(selection.plugin_dirs)},
+                                     choice_of(selection), devices);
+  const std::vector<CaseSpec>& cases = built.cases;
   if (cases.size() > 1) {
     throw JobError(
         "exec runs one case, and this is {}. Choose with --set or --only; the first two are\n  "
@@ -33,7 +33,7 @@ int exec(const Selection& selection) {
     throw JobError("exec is for plugins; a debugger or a profiler can start {} itself",
                    spec.plugin);
   }
-  if (const auto defect = catalog.targets().at(spec.plugin)->build_for(spec.params).defect()) {
+  if (const auto defect = built.targets.at(spec.plugin)->build_for(spec.params).defect()) {
     throw JobError("{}", defect->message);
   }
   if (devices.size() > 1) throw JobError("exec runs on one device; give --device a number");

@@ -92,21 +92,6 @@ void add_macros(std::vector<WorkloadConfig>& workloads, const Selection& selecti
   }
 }
 
-std::vector<WorkloadConfig> only_those_of(const std::string& plugin,
-                                          const std::vector<WorkloadConfig>& workloads,
-                                          Catalog& catalog) {
-  std::vector<WorkloadConfig> chosen;
-  std::set<std::string> names;
-  for (const WorkloadConfig& workload : workloads) {
-    if (*names.insert(catalog.name_of(workload)).first == plugin) chosen.push_back(workload);
-  }
-  if (chosen.empty()) {
-    throw JobError("--only: no workload is of '{}'; {}", plugin,
-                   suggest(plugin, {names.begin(), names.end()}));
-  }
-  return chosen;
-}
-
 }  // namespace
 
 std::vector<WorkloadConfig> workloads_of(const Selection& selection) {
@@ -123,8 +108,7 @@ std::vector<WorkloadConfig> workloads_of(const Selection& selection) {
   return workloads;
 }
 
-std::vector<CaseSpec> cases_of(const std::vector<WorkloadConfig>& workloads,
-                               const Selection& selection, Catalog& catalog) {
+CaseChoice choice_of(const Selection& selection) {
   Overrides overrides;
   overrides.set = axes_of(selection.set, "--set");
   overrides.best = selection.best;
@@ -140,36 +124,7 @@ std::vector<CaseSpec> cases_of(const std::vector<WorkloadConfig>& workloads,
   if (!selection.baseline.empty()) {
     overrides.baseline = parse_baseline(selection.baseline, "--baseline");
   }
-  const auto find = [&](const WorkloadConfig& workload) { return catalog.find(workload); };
-  std::vector<CaseSpec> cases =
-      selection.only.empty()
-          ? expand(workloads, overrides, find)
-          : expand(only_those_of(selection.only, workloads, catalog), overrides, find);
-  if (!catalog.compiling.dry_run) catalog.compile_for(cases);
-  return cases;
-}
-
-std::vector<int> gpus_in(const std::vector<Device>& devices) {
-  std::vector<int> architectures;
-  for (const Device& device : devices) {
-    if (device.kind == DeviceKind::gpu) architectures.push_back(device.architecture);
-  }
-  return architectures;
-}
-
-std::vector<Part> parts_left_out(const std::vector<WorkloadConfig>& workloads,
-                                 const std::vector<CaseSpec>& cases, Catalog& catalog) {
-  std::set<Part> parts;
-  for (const WorkloadConfig& workload : workloads) {
-    const std::string plugin = catalog.name_of(workload);
-    for (const Mode mode : workload.modes) {
-      for (const auto& [cache, load] : states_in(mode, workload, {})) {
-        parts.insert({plugin, mode, cache, load});
-      }
-    }
-  }
-  for (const CaseSpec& spec : cases) parts.erase(part_of(spec));
-  return {parts.begin(), parts.end()};
+  return {overrides, selection.only};
 }
 
 Policy policy_of(const SamplingOptions& sampling) {

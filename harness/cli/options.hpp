@@ -3,9 +3,8 @@
 
 #include "cli/commands.hpp"
 #include "compare/diff.hpp"
-#include "config/expand.hpp"
 #include "protocol/policy.hpp"
-#include "target/catalog.hpp"
+#include "run/sides.hpp"
 
 namespace harness::cli {
 
@@ -13,17 +12,7 @@ namespace harness::cli {
 // shipped ones.
 std::vector<WorkloadConfig> workloads_of(const Selection& selection);
 
-// With their sources compiled, unless the catalog is for a dry run.
-std::vector<CaseSpec> cases_of(const std::vector<WorkloadConfig>& workloads,
-                               const Selection& selection, Catalog& catalog);
-
-// The architectures of the GPUs among them.
-std::vector<int> gpus_in(const std::vector<Device>& devices);
-
-// What the workloads ask for, and the command line kept out of `cases`.
-std::vector<Part> parts_left_out(const std::vector<WorkloadConfig>& workloads,
-                                 const std::vector<CaseSpec>& cases, Catalog& catalog);
-
+CaseChoice choice_of(const Selection& selection);
 Policy policy_of(const SamplingOptions& sampling);
 DiffOptions options_of(const Judging& judging);
 

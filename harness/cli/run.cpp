@@ -51,11 +51,13 @@ int run(const RunOptions& options) {
   const std::optional<Shard> shard = parse_shard(options.shard);
   const std::vector<WorkloadConfig> workloads = workloads_of(selection);
   DeviceMonitor monitor(options.dry_run ? "cpu" : selection.device);
-  Catalog catalog = Catalog::everywhere(selection.plugin_dirs);
-  if (std::ranges::any_of(workloads, is_source))
-    catalog.compiling.gpus = gpus_in(monitor.devices());
-  catalog.compiling.dry_run = options.dry_run;
-  std::vector<CaseSpec> cases = cases_of(workloads, selection, catalog);
+  SidePlan plan{{}, workloads, Catalog::everywhere(selection.plugin_dirs)};
+  plan.catalog.compiling.dry_run = options.dry_run;
+  // Only a compile must wait for the search for GPUs.
+  BuiltSide built = build_side(
+      std::move(plan), choice_of(selection),
+      std::ranges::any_of(workloads, is_source) ? monitor.devices() : std::vector<Device>{});
+  std::vector<CaseSpec>& cases = built.cases;
   if (options.dry_run) return list_cases(shard_of(std::move(cases), shard.value_or(Shard{})));
 
   // While the search for GPUs goes on.
@@ -65,12 +67,12 @@ int run(const RunOptions& options) {
   head.label = options.label;
   head.revision = revision;
   head.shard = shard;
-  head.not_run = parts_left_out(workloads, cases, catalog);
+  head.not_run = built.not_run;
   Journal journal = options.output.empty()
                         ? Journal::named("results", stem_for(selection, head), options.resume)
                         : Journal::at(options.output);
   std::vector<Side> sides;
-  sides.push_back({shard_of(std::move(cases), shard.value_or(Shard{})), catalog.targets(),
+  sides.push_back({shard_of(std::move(cases), shard.value_or(Shard{})), built.targets,
                    std::move(journal), std::move(head)});
   const std::unique_ptr<Strategy> strategy = strategy_for(sides[0].cases, policy);
   Job job(std::move(sides), monitor, policy, *strategy);
