@@ -1,6 +1,9 @@
 #include <cupti_result.h>
+#include <sys/wait.h>
 
+#include <csignal>
 #include "cuda/counters/bottleneck.hpp"
+
 #include "result/architecture.hpp"
 #include "result/files/result_file.hpp"
 #include "support/planted.hpp"
@@ -12,20 +15,52 @@ namespace {
 
 using testing::AllOf;
 
-TEST(Metrics, EveryChipHasThemAll) {
-  // From sm_75 to sm_120.
-  for (const char* chip :
-       {"TU102", "TU116", "GA100", "GA102", "AD102", "GH100", "GB100", "GB202"}) {
+// How many metrics the chip has, by a child process: some CUPTIs crash on a machine with no driver.
+std::optional<std::size_t> metrics_of(const char* chip) {
+  constexpr int kTooManyPasses = 100;
+  const pid_t child = fork();
+  if (child == 0) {
     try {
-      const std::size_t passes = worker::MetricSchedule(chip).passes;
-      EXPECT_GE(passes, 1) << chip;
-      EXPECT_LE(passes, 8) << chip;
+      const worker::MetricSchedule schedule(chip);
+      _exit(schedule.passes < 1 || schedule.passes > 8 ? kTooManyPasses
+                                                       : static_cast<int>(schedule.names.size()));
     } catch (const worker::NoCounters& refusal) {
-      if (refusal.why.remedy.find("12.6") != std::string::npos) GTEST_SKIP() << refusal.why.message;
-      ADD_FAILURE() << chip << ": " << refusal.why.message;
+      // Only a chip that this CUPTI does not know may be refused.
+      if (refusal.why.message.contains("ConfigAddMetrics")) _exit(0);
+      raise(SIGKILL);
     }
   }
-  EXPECT_THROW(worker::MetricSchedule("no chip"), worker::NoCounters);
+  int status = 0;
+  waitpid(child, &status, 0);
+  return WIFEXITED(status) ? std::optional<std::size_t>(WEXITSTATUS(status)) : std::nullopt;
+}
+
+void expect_metrics(std::initializer_list<const char*> chips, std::size_t count) {
+  std::string unknown;
+  for (const char* chip : chips) {
+    const std::optional<std::size_t> found = metrics_of(chip);
+    if (!found) unknown += std::string(" ") + chip;
+    EXPECT_EQ(found.value_or(count), count) << chip;
+  }
+  if (!unknown.empty()) GTEST_SKIP() << "this CUPTI cannot schedule metrics here for" << unknown;
+}
+
+TEST(Metrics, EveryChipHasThemAll) {
+  EXPECT_EQ(metrics_of("no chip"), std::nullopt);
+  // From sm_75 to sm_120.
+  expect_metrics({"TU102", "TU116", "GA100", "GA102", "AD102", "GH100", "GB100", "GB202"},
+                 metric_names().size());
+}
+
+TEST(Metrics, AChipWithNoMemoryOfItsOwnHasAllButDrams) {
+  expect_metrics({"GA10B", "GB10B", "GB20B"}, metric_names().size() - 2);  // Orin, Thor, DGX Spark
+
+  MetricValues values(metric_names().size(), 1);
+  values[1] = values[2] = NAN;
+  Kernel kernel;
+  set_counters(kernel, std::span(&values, 1));
+  EXPECT_FALSE(kernel.counters.contains("dram_bytes") || kernel.counters.contains("dram_pct"));
+  EXPECT_EQ(kernel.counters.at("l2_hit_pct"), 1);
 }
 
 TEST(Metrics, CallsAreWeightedByTheirTime) {

@@ -70,7 +70,7 @@ void set_counters(Kernel& kernel, std::span<const MetricValues> calls) {
     kernel.max_ns = std::max(kernel.max_ns, ns);
     for (std::size_t i = 0; i < std::size(kMetrics); ++i) {
       const std::string_view key = kMetrics[i].key;
-      sum[key] += std::isfinite(call.at(i)) ? call[i] * (key.ends_with("_pct") ? ns : 1) : 0;
+      if (std::isfinite(call.at(i))) sum[key] += call[i] * (key.ends_with("_pct") ? ns : 1);
     }
   }
   kernel.total_ns = sum["ns"];
@@ -78,7 +78,7 @@ void set_counters(Kernel& kernel, std::span<const MetricValues> calls) {
   for (const auto& [key, value] : sum) {
     if (key.ends_with("_pct")) counters[std::string(key)] = ratio(value, kernel.total_ns);
   }
-  counters["dram_bytes"] = sum["dram_bytes"];
+  if (sum.contains("dram_bytes")) counters["dram_bytes"] = sum["dram_bytes"];
   counters["instructions"] = sum["instructions"];
   counters["active_threads"] = ratio(sum["thread_instructions"], sum["instructions"]);
   counters["load_sectors"] = ratio(sum["loaded"], sum["loads"]);

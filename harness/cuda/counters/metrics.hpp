@@ -7,10 +7,10 @@
 
 namespace harness {
 
-// As NVIDIA names them. Every chip from Turing on has them all.
+// As NVIDIA names them. A chip that shares its memory with the CPU has none for DRAM.
 std::vector<const char*> metric_names();
 
-// One launch's value of each metric, in that order.
+// One launch's value of each metric, in that order. It is a NaN for one that the chip lacks.
 using MetricValues = std::vector<double>;
 
 // Sets the kernel's counters and times from those of its calls.

@@ -4,6 +4,10 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <span>
 #include <utility>
 
 #include "cuda/trace/loaded.hpp"
@@ -51,9 +55,11 @@ namespace {
 #ifdef HAS_RANGE_PROFILER
 
 // Each function takes one struct, in which what is not named is zero. It is returned as filled.
+// Later CUPTIs append fields, and earlier ones refuse a larger struct, so its size ends at `last`.
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-#define PROFILER(function, Params, ...) \
-  call<decltype(function)>(#function, Params{.structSize = Params##_STRUCT_SIZE, __VA_ARGS__})
+#define PROFILER(function, Params, last, ...) \
+  call<decltype(function)>(                   \
+      #function, Params{.structSize = CUPTI_PROFILER_STRUCT_SIZE(Params, last), __VA_ARGS__})
 
 namespace {
 
@@ -81,57 +87,68 @@ CUpti_Profiler_Host_Object* host_of(const MetricSchedule& schedule) {
 }  // namespace
 
 MetricSchedule::MetricSchedule(const char* chip) {
-  host.reset(PROFILER(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params,
-                      .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER, .pChipName = chip)
-                 .pHostObject,
-             [](CUpti_Profiler_Host_Object* object) {
-               PROFILER(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params,
-                        .pHostObject = object);
-             });
-  std::vector<const char*> names = metric_names();
+  host.reset(
+      PROFILER(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params, pHostObject,
+               .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER, .pChipName = chip)
+          .pHostObject,
+      [](CUpti_Profiler_Host_Object* object) {
+        PROFILER(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params,
+                 pHostObject, .pHostObject = object);
+      });
+  const auto counters =
+      PROFILER(cuptiProfilerHostGetBaseMetrics, CUpti_Profiler_Host_GetBaseMetrics_Params,
+               numMetrics, .pHostObject = host_of(*this), .metricType = CUPTI_METRIC_TYPE_COUNTER);
+  const std::span known(counters.ppMetricNames, counters.numMetrics);
+  // A metric is read where the chip has any counter of its unit, which is what comes before "__".
+  for (const std::string_view name : metric_names()) {
+    const std::string_view unit = name.substr(0, name.find("__") + 2);
+    const auto is_of_unit = [&](std::string_view each) { return each.starts_with(unit); };
+    if (std::ranges::any_of(known, is_of_unit)) names.push_back(name.data());
+  }
   PROFILER(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
-           .pHostObject = host_of(*this), .ppMetricNames = names.data(),
+           numMetrics, .pHostObject = host_of(*this), .ppMetricNames = names.data(),
            .numMetrics = names.size());
   image.resize(PROFILER(cuptiProfilerHostGetConfigImageSize,
-                        CUpti_Profiler_Host_GetConfigImageSize_Params,
+                        CUpti_Profiler_Host_GetConfigImageSize_Params, configImageSize,
                         .pHostObject = host_of(*this))
                    .configImageSize);
-  PROFILER(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params,
+  PROFILER(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params, pConfigImage,
            .pHostObject = host_of(*this), .configImageSize = image.size(),
            .pConfigImage = image.data());
   passes = PROFILER(cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Params,
-                    .configImageSize = image.size(), .pConfigImage = image.data())
+                    numOfPasses, .configImageSize = image.size(), .pConfigImage = image.data())
                .numOfPasses;
 }
 
 MetricSchedule schedule_for_device() {
-  PROFILER(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params, .pPriv = nullptr);
+  PROFILER(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params, pPriv, .pPriv = nullptr);
   return MetricSchedule(
-      PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, .deviceIndex = 0)
+      PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, pChipName, .deviceIndex = 0)
           .pChipName);
 }
 
 RangeProfiler::RangeProfiler(MetricSchedule schedule) : schedule_(std::move(schedule)) {
   CUcontext context = nullptr;
   HARNESS_CALL_IN(dlopen("libcuda.so.1", RTLD_LAZY), cuCtxGetCurrent, &context);
-  profiler_ = PROFILER(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, .ctx = context)
+  profiler_ = PROFILER(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params,
+                       pRangeProfilerObject, .ctx = context)
                   .pRangeProfilerObject;
 }
 
 void RangeProfiler::prepare(std::size_t ranges) {
   data_.resize(PROFILER(cuptiRangeProfilerGetCounterDataSize,
-                        CUpti_RangeProfiler_GetCounterDataSize_Params,
-                        .pRangeProfilerObject = profiler_, .pMetricNames = names_.data(),
-                        .numMetrics = names_.size(), .maxNumOfRanges = ranges,
+                        CUpti_RangeProfiler_GetCounterDataSize_Params, counterDataSize,
+                        .pRangeProfilerObject = profiler_, .pMetricNames = schedule_.names.data(),
+                        .numMetrics = schedule_.names.size(), .maxNumOfRanges = ranges,
                         .maxNumRangeTreeNodes = static_cast<std::uint32_t>(ranges))
                    .counterDataSize);
   PROFILER(cuptiRangeProfilerCounterDataImageInitialize,
-           CUpti_RangeProfiler_CounterDataImage_Initialize_Params,
+           CUpti_RangeProfiler_CounterDataImage_Initialize_Params, pCounterData,
            .pRangeProfilerObject = profiler_, .counterDataSize = data_.size(),
            .pCounterData = data_.data());
   // After the last pass comes the first again, and a new configuration slows it.
   if (std::exchange(ranges_, ranges) == ranges) return;
-  PROFILER(cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params,
+  PROFILER(cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params, targetNestingLevel,
            .pRangeProfilerObject = profiler_, .configSize = schedule_.image.size(),
            .pConfig = schedule_.image.data(), .counterDataImageSize = data_.size(),
            .pCounterDataImage = data_.data(), .range = CUPTI_AutoRange,
@@ -140,18 +157,24 @@ void RangeProfiler::prepare(std::size_t ranges) {
 }
 
 std::vector<MetricValues> RangeProfiler::evaluate() {
-  PROFILER(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params,
+  PROFILER(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params, numOfRangeDropped,
            .pRangeProfilerObject = profiler_);
   std::vector<MetricValues> ranges(
       PROFILER(cuptiRangeProfilerGetCounterDataInfo, CUpti_RangeProfiler_GetCounterDataInfo_Params,
-               .pCounterDataImage = data_.data(), .counterDataImageSize = data_.size())
+               numTotalRanges, .pCounterDataImage = data_.data(),
+               .counterDataImageSize = data_.size())
           .numTotalRanges,
-      MetricValues(names_.size()));
+      MetricValues(schedule_.names.size()));
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     PROFILER(cuptiProfilerHostEvaluateToGpuValues, CUpti_Profiler_Host_EvaluateToGpuValues_Params,
-             .pHostObject = host_of(schedule_), .pCounterDataImage = data_.data(),
-             .counterDataImageSize = data_.size(), .rangeIndex = i, .ppMetricNames = names_.data(),
-             .numMetrics = names_.size(), .pMetricValues = ranges[i].data());
+             pMetricValues, .pHostObject = host_of(schedule_), .pCounterDataImage = data_.data(),
+             .counterDataImageSize = data_.size(), .rangeIndex = i,
+             .ppMetricNames = schedule_.names.data(), .numMetrics = schedule_.names.size(),
+             .pMetricValues = ranges[i].data());
+    for (const auto [place, name] : std::views::enumerate(metric_names())) {
+      if (!std::ranges::contains(schedule_.names, name))
+        ranges[i].insert(ranges[i].begin() + place, NAN);
+    }
   }
   return ranges;
 }
@@ -160,10 +183,10 @@ std::vector<MetricValues> RangeProfiler::count(std::size_t kernels, const Pass& 
   prepare(kernels + 1);  // so that one too many shows
   for (bool done = false; !done;) {
     pass([&](const std::function<void()>& launch) {
-      PROFILER(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params,
+      PROFILER(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params, pRangeProfilerObject,
                .pRangeProfilerObject = profiler_);
       launch();
-      done = PROFILER(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params,
+      done = PROFILER(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params, isAllPassSubmitted,
                       .pRangeProfilerObject = profiler_)
                  .isAllPassSubmitted != 0;
     });

@@ -22,7 +22,8 @@ Diagnosis explain_refusal(const std::string& function, int status, const std::st
 struct MetricSchedule {
   explicit MetricSchedule(const char* chip);
 
-  std::shared_ptr<void> host;  // CUPTI's object, which evaluates them
+  std::shared_ptr<void> host;      // CUPTI's object, which evaluates them
+  std::vector<const char*> names;  // those of `metric_names` that the chip has
   std::vector<std::uint8_t> image;
   std::size_t passes = 0;
 };
@@ -49,7 +50,6 @@ class RangeProfiler {
   std::vector<MetricValues> evaluate();
 
   MetricSchedule schedule_;
-  std::vector<const char*> names_ = metric_names();
   CUpti_RangeProfiler_Object* profiler_ = nullptr;
   std::size_t ranges_ = 0;  // that it is configured for
   std::vector<std::uint8_t> data_;
