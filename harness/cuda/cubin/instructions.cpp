@@ -116,6 +116,9 @@ Operation operation_of(std::string_view instruction, int architecture) {
     if (family->since <= architecture) found = {name, family->kind};
   }
   if (found.name.empty()) found.name = fmt::format("op_{:#x}", number);
+  if (found.name == "UTCHMMA") {  // one number serves every type of Blackwell's tensor cores
+    found.name = fmt::format("UTC{}MMA", bits(low, 63, 1) != 0 ? 'O' : "HIHQ"[bits(high, 8, 2)]);
+  }
   if (found.kind.starts_with("global_")) {
     const std::uint64_t size = bits(high, 9, 3);
     found.name += number < 0x180 ? ".256" : size == 6 ? ".128" : size == 5 ? ".64" : "";
@@ -130,7 +133,7 @@ void count_instructions(std::string_view text, int architecture, Kernel& kernel)
   for (std::size_t at = 0; at + kInstructionBytes <= text.size(); at += kInstructionBytes) {
     const std::string_view instruction = text.substr(at, kInstructionBytes);
     const auto [low, high] = words_of(instruction);
-    auto& [example, count] = alike[{bits(low, 0, 9), bits(high, 9, 3)}];
+    auto& [example, count] = alike[{bits(low, 0, 9) | bits(low, 63, 1) << 9, bits(high, 8, 4)}];
     example = instruction;
     ++count;
   }

@@ -74,13 +74,13 @@ std::vector<Kernel> kernels_in_plugin(const std::string& plugin, double seconds)
   return kernels;
 }
 
-// The suffix lets it read the instructions that only one architecture has.
+// nvdisasm 13 no longer knows Volta by name, but Turing encodes its instructions alike.
 std::string disassemble(const StoredCode& code) {
   const Scratch folder;
   std::ofstream(folder.path() / "code", std::ios::binary) << code.text;
   return output_of(
       {required("nvdisasm"), "--no-dataflow", "--binary",
-       fmt::format("SM{}{}", code.architecture, code.architecture >= 90 ? "a" : ""), "code"},
+       "SM" + exact_architecture(code.architecture / 10 == 7 ? 75 : code.architecture), "code"},
       folder);
 }
 
