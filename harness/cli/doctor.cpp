@@ -1,6 +1,7 @@
 // harness doctor
 #include <fmt/format.h>
 
+#include "base/places.hpp"
 #include "base/process/install.hpp"
 #include "base/process/scratch.hpp"
 #include "base/process/tool.hpp"
@@ -10,6 +11,7 @@
 #include "diagnose/machine.hpp"
 #include "run/job.hpp"
 #include "run/strategies/precision.hpp"
+#include "target/compile/compiler.hpp"
 
 namespace harness::cli {
 namespace {
@@ -30,11 +32,22 @@ Result self_test(DeviceMonitor& monitor) {
   return Job(std::move(sides), monitor, {.runs = 1, .budget_s = 0}, UntilPrecise(1)).run().front();
 }
 
-// "13.0" from the nvcc on PATH, or nothing.
-std::string toolkit_version() {
-  const std::string printed = run_tool({"/usr/bin/env", "nvcc", "--version"}, {}, {}, 10).output;
-  const std::size_t at = printed.find("release ");
-  return at == std::string::npos ? "" : printed.substr(at + 8, printed.find(',', at) - at - 8);
+// Fills the toolkit's version and what came of compiling with it, where there is an nvcc.
+void try_compiler(MachineFacts& facts) {
+  if (!is_set("CUDACXX") && find_toolkit_program("nvcc").empty()) return;
+  try {
+    const Toolkit toolkit = default_toolkit();
+    const std::string printed = run_tool({toolkit.nvcc, "--version"}, {}, {}, 10).output;
+    if (const std::size_t at = printed.find("release "); at != std::string::npos) {
+      facts.toolkit = printed.substr(at + 8, printed.find(',', at) - at - 8);
+    }
+    const Scratch scratch;  // a new folder, so that no cached build answers
+    copy_file(shared_files() / "examples/twice/twice.cu", scratch.path() / "twice.cu");
+    const Recipe recipe{toolkit, gpus_in(facts.survey.gpus), scratch.path(), {"twice.cu"}, {}};
+    facts.compile_error = first_error(Compiler(recipe).build({}).errors);
+  } catch (const JobError& error) {
+    facts.compile_error = error.what();
+  }
 }
 
 }  // namespace
@@ -42,8 +55,9 @@ std::string toolkit_version() {
 int doctor(const Words& plugin_dirs) {
   DeviceMonitor monitor("auto");
   const Catalog::Listing listing = Catalog::everywhere(plugin_dirs).list();
-  MachineFacts facts{monitor.survey(), toolkit_version(), variables_of_process(),
-                     listing.plugins,  listing.problems,  {}};
+  MachineFacts facts{monitor.survey(), {}, variables_of_process(), listing.plugins,
+                     listing.problems, {}};
+  try_compiler(facts);
   if (facts.survey.error.empty()) facts.self_test = self_test(monitor);
 
   Document document;

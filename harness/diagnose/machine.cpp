@@ -85,7 +85,12 @@ class Examination {
     } else {
       say(Level::ok, fmt::format("driver {} supports CUDA {}", driver.version, driver.cuda));
     }
+    if (const auto& error = facts_.compile_error) {
+      error->empty() ? say(Level::ok, "nvcc compiles a small plugin")
+                     : say(Level::problem, "nvcc cannot compile a small plugin: " + *error);
+    }
     if (facts_.toolkit.empty()) {
+      if (facts_.compile_error) return;
       return say(Level::note, "there is no nvcc on PATH; only building plugins needs it");
     }
     const auto toolkit = version_of(facts_.toolkit);

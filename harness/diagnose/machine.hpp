@@ -7,11 +7,12 @@ namespace harness {
 
 struct MachineFacts {
   Survey survey;
-  std::string toolkit;  // the version of the nvcc on PATH
+  std::string toolkit;  // the version of the nvcc that compiles sources
   Variables variables;  // all of the environment
   std::vector<PluginInfo> plugins;
   std::vector<std::string> load_errors;
   std::optional<Result> self_test;  // a clean timed case, then a planted overrun under memcheck
+  std::optional<std::string> compile_error{};  // of a small source; empty where it compiled
 };
 
 enum class Level { ok, note, problem };

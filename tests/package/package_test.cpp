@@ -30,6 +30,16 @@ TEST_F(Package, RunsFromAnywhereAndBuildsANewProject) {
   EXPECT_TRUE(read_result(dir_ / "new.json").cases.at(2).verified);
 }
 
+TEST_F(Package, NoBinaryLooksForLibrariesInTheCurrentFolderOrNeedsThisMachinesCxxLibrary) {
+  const Ran ran = script(R"(cd "$build"
+      find bin libexec lib/harness/plugins -type f -exec readelf -d {} + |
+        sed -n 's/.*R\(UN\)\?PATH.*\[\(.*\)\]/\2/p' | tr : '\n' >"$OLDPWD/entries"
+      for program in bin/harness libexec/harness/harness-*; do ldd $program | grep 'libstdc++'; done)");
+  ASSERT_EQ(ran.status, 0) << ran.err;
+  EXPECT_THAT(read("entries"), testing::MatchesRegex("((/|\\$ORIGIN/)[^\n]*\n)+"));
+  EXPECT_THAT(ran.out, testing::MatchesRegex("([^\n]*/lib/harness/libstdc[^\n]*\n)+"));
+}
+
 TEST_F(Package, TwiceBuildsWithNvccAloneAndRunsWhenDroppedIn) {
   const Ran ran = script(R"(mkdir dropped
       nvcc -std=c++20 -shared -Xcompiler -fPIC -I "$build/include" "$source/examples/twice/twice.cu" -o dropped/mine.so
@@ -63,7 +73,7 @@ TEST_F(Package, TheDebRunsFromAnywhereAndHasALicenceForEachLibrary) {
       ldd root/usr/libexec/harness/harness-symbols >libraries
       root/usr/bin/harness examples/twice/twice.json --budget 0 >/dev/null)");
   ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
-  EXPECT_THAT(ran.out, AllOf(HasSubstr("libstdc++6"), Not(HasSubstr("libfmt"))));
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("libc6"), Not(HasSubstr("libfmt"))));
   EXPECT_THAT(read("libraries"), AllOf(HasSubstr("harness/libdw"), HasSubstr("harness/libelf")));
 
   const std::string notices = read("root/usr/share/harness/NOTICES.md");
@@ -73,7 +83,9 @@ TEST_F(Package, TheDebRunsFromAnywhereAndHasALicenceForEachLibrary) {
     if (file.is_directory()) continue;
     const std::string name = file.path().filename();
     const std::string library = name.substr(3, name.find_first_of(".-") - 3);
-    folders.insert(library == "dw" || library == "elf" ? "elfutils" : library);
+    folders.insert(library == "dw" || library == "elf"         ? "elfutils"
+                   : library == "stdc++" || library == "gcc_s" ? "gcc"
+                                                               : library);
   }
   EXPECT_THAT(folders, testing::Contains("benchmark"));
   for (const std::string& folder : folders) {

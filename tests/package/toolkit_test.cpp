@@ -29,8 +29,9 @@ execute_process(COMMAND printf %s "${CMAKE_CUDA_ARCHITECTURES}"))");
 
   // Runs a function of the scripts, with a conda that only keeps its arguments.
   Ran call(const std::string& function) const {
-    fake("micromamba", R"(echo "$*" >>installed; mkdir -p "$5/conda-meta")");
-    return script(R"(unset CUDAHOSTCXX; HARNESS_BUILD_DIR=$PWD/made
+    fake("micromamba", R"(echo "$*" >>installed; mkdir -p "$5"/{conda-meta,bin}
+        ln -s /bin/true "$5/bin/$(uname -m)-conda-linux-gnu-g++")");
+    return script(R"(unset CUDAHOSTCXX; HARNESS_BUILD_DIR=$PWD/made XDG_CACHE_HOME=$PWD/cache
         source "$source/scripts/common.sh"; )" +
                   function);
   }
@@ -42,23 +43,23 @@ constexpr const char* kCuda130 = "75 80 86 87 88 89 90 100 110 103 120 121";
 TEST_F(Toolkits, AnOldDisplayCardIsLeftOut) {
   fake_gpus("6.1 9.0 9.0");
   const Ran ran = architectures(kCuda130);
-  EXPECT_EQ(ran.out, "90-real");
+  EXPECT_EQ(ran.out, "90a-real");
   EXPECT_THAT(ran.err, HasSubstr("sm_61"));
-  EXPECT_EQ(architectures(kCuda124).out, "61-real;90-real");
+  EXPECT_EQ(architectures(kCuda124).out, "61-real;90a-real");
 }
 
 TEST_F(Toolkits, ANewerGpuGetsTheNearestCodeThatItRuns) {
   fake_gpus("12.0");
   EXPECT_EQ(architectures(kCuda124).out, "90-virtual");
   fake_gpus("10.3");
-  EXPECT_EQ(architectures("90 100 120").out, "100-real");
+  EXPECT_EQ(architectures("90 100 101 120").out, "100-real");
 }
 
-TEST_F(Toolkits, WithNoGpuOnlyAMinimalBuildHasOneArchitecture) {
+TEST_F(Toolkits, WithNoGpuOnlyAQuickBuildHasOneArchitecture) {
   fake("nvidia-smi", "exit 9");
   const std::string version = "-DCMAKE_CUDA_COMPILER_VERSION=13.0";
   EXPECT_EQ(architectures(kCuda130, version).out, "75-real;80-real;90-real;100-real;120");
-  EXPECT_EQ(architectures(kCuda130, version + " -DHARNESS_MINIMAL=ON").out, "75-virtual");
+  EXPECT_EQ(architectures(kCuda130, version + " -DCMAKE_BUILD_TYPE=Quick").out, "75-virtual");
 }
 
 TEST_F(Toolkits, TheOneInstalledRunsOnTheDriverAndOnEveryGpu) {
@@ -78,23 +79,50 @@ TEST_F(Toolkits, TheOneInstalledRunsOnTheDriverAndOnEveryGpu) {
 }
 
 TEST_F(Toolkits, AllSidesGetAnotherHostCompilerIfOneNeedsIt) {
-  fake("new/bin/nvcc", "");
-  fake("old/bin/nvcc", "echo 'error: unsupported GNU version' >&2; exit 1");
-  EXPECT_EQ(call("host_compiler_for fakes/new").out, "");
-  EXPECT_EQ(call("CUDAHOSTCXX=mine host_compiler_for fakes/old").out, "mine\n");
+  fake("new-nvcc", "");
+  fake("old-nvcc",
+       "[[ $* =~ conda|--version ]] || { echo 'error: unsupported GNU version'; exit 1; }");
+  fake("mine", "");
+  EXPECT_EQ(call("host_compiler_for yes fakes/new-nvcc").out, "");
+  EXPECT_THAT(call("CUDAHOSTCXX=mine host_compiler_for yes fakes/old-nvcc").out,
+              testing::EndsWith("/mine\n"));
+  const Ran told = call("host_compiler_for no fakes/old-nvcc");
+  EXPECT_EQ(told.status, 2);
+  EXPECT_THAT(told.err, HasSubstr("CUDAHOSTCXX"));
   EXPECT_FALSE(exists(dir_ / "installed"));
 
-  const Ran both = call("host_compiler_for fakes/old fakes/new");
-  EXPECT_THAT(both.out, HasSubstr("made/conda/gcc/bin/"));
+  const Ran both = call("host_compiler_for yes fakes/old-nvcc fakes/new-nvcc");
+  EXPECT_THAT(both.out, HasSubstr("cache/harness/gcc-13/bin/"));
   EXPECT_THAT(both.err, HasSubstr("unsupported GNU version"));
   EXPECT_THAT(read("installed"), AllOf(HasSubstr("gxx_impl_"), HasSubstr("sysroot_")));
-  EXPECT_EQ(call("host_compiler_for fakes/new").out, both.out);
+  EXPECT_EQ(call("host_compiler_for no fakes/old-nvcc").out, both.out);
+}
+
+TEST_F(Toolkits, TheNewestHostCompilerThatWorksComesBeforeAnInstallation) {
+  fake("picky-nvcc", "[[ $* =~ g\\+\\+-1[78]|--version ]]");
+  for (const char* gxx : {"g++-17", "g++-18", "g++-19"}) fake(gxx, "");
+  EXPECT_THAT(call("host_compiler_for yes fakes/picky-nvcc").out, testing::EndsWith("g++-18\n"));
+  EXPECT_FALSE(exists(dir_ / "installed"));
+}
+
+TEST_F(Toolkits, TheProgramGivesNvccAHostCompilerAndTheDoctorTriesIt) {
+  fake("g++-19", R"(exec "$REAL_GXX" "$@")");
+  fake("picky-nvcc", R"([[ $* =~ g\+\+-19|--version ]] || exit; exec "$REAL_NVCC" "$@")");
+  fake("broken-nvcc", R"([[ $* != *twice.cu* ]] || { echo 'error: no headers'; exit 1; })");
+  const Ran ran = script(R"(export XDG_CACHE_HOME=$PWD/cache REAL_GXX=$(host_gxx) REAL_NVCC=$CUDACXX
+      unset CUDAHOSTCXX
+      CUDACXX=picky-nvcc "$build/bin/harness" doctor >works || true
+      ! CUDACXX=broken-nvcc "$build/bin/harness" doctor)");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_THAT(read("works"), HasSubstr("ok: nvcc compiles"));
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("PROBLEM"), HasSubstr("no headers")));
 }
 
 TEST_F(Toolkits, RunBuildsOnlyThePluginsThatItsConfigsName) {
   fake("ninja", R"(echo "${*:3}" >targets)");
   fake("dpkg-query", "echo installed");
   write("made/build.ninja", "");
+  write("made/CMakeCache.txt", "HARNESS_PRESET:STRING=quick\n");
   write("mine.json", R"({"workloads": [{"plugin": "twice"}, {"plugin": "my_mtgp"}]})");
   for (const auto& [arguments, targets] :
        {std::pair{"configs/mtgp.json", "harness mtgp\n"},
