@@ -43,7 +43,9 @@ void try_compiler(MachineFacts& facts) {
     }
     const Scratch scratch;  // a new folder, so that no cached build answers
     copy_file(shared_files() / "examples/twice/twice.cu", scratch.path() / "twice.cu");
-    const Recipe recipe{toolkit, gpus_in(facts.survey.gpus), scratch.path(), {"twice.cu"}, {}};
+    std::vector<int> gpus;
+    for (const Device& gpu : facts.survey.gpus) gpus.push_back(gpu.architecture);
+    const Recipe recipe{toolkit, gpus, scratch.path(), {"twice.cu"}, {}};
     facts.compile_error = first_error(Compiler(recipe).build({}).errors);
   } catch (const JobError& error) {
     facts.compile_error = error.what();
