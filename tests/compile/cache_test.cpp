@@ -48,6 +48,18 @@ TEST_F(Builds, WhatAnotherRunHoldsStays) {
   EXPECT_EQ(listed(), "a/ d/\n");
 }
 
+TEST_F(Builds, AClaimedEntryHasOneUserAndGoesOnlyOnceItIsFree) {
+  {
+    const Descriptor claim = open().claim(dir_ / "cache/side");
+    EXPECT_FALSE(open().claim(dir_ / "cache/side"));
+    write("cache/side/output", std::string(300'000, 'x'));
+    open().remeasure(dir_ / "cache/side");
+    EXPECT_EQ(listed(), "side/\n");
+  }
+  add(open(), "a");
+  EXPECT_EQ(listed(), "a/\n");
+}
+
 TEST_F(Builds, AnEntryAppearsWholeAndOnce) {
   EXPECT_THROW(open().add("a", [](const auto&) { throw JobError("the disk is full"); }), JobError);
   EXPECT_EQ(listed(), "*/\n");
@@ -59,8 +71,9 @@ TEST_F(Builds, AnEntryAppearsWholeAndOnce) {
 }
 
 TEST(Compiles, RulesGiveTheirFiles) {
-  EXPECT_THAT(files_in_compiler_rules("k.o: a\\ b.h \\\n c$$.h\nj.o: d\\#.h\n"),
-              ElementsAre("a b.h", "c$.h", "d#.h"));
+  EXPECT_THAT(files_in_preprocessed("# 0 \"k.cu\"\n# 1 \"a \\\"b\\303\\251.h\" 1 3\nint x;\n# 9 "
+                                    "\"from_line.y\"\n# 2 \"k.cu\" 2\n"),
+              ElementsAre("k.cu", "a \"bé.h"));
   EXPECT_THAT(files_in_linker_rules("k.so: \\\n  a b.a \\\n  c.o\n\na b.a:\n\nc.o:\n"),
               ElementsAre("a b.a", "c.o"));
 }
@@ -76,6 +89,12 @@ TEST(Compiles, TheFirstErrorIsNoWarning) {
       "k.cu(2): error: no x");
   EXPECT_EQ(first_error("ptxas error   : too much shared data\n"),
             "ptxas error   : too much shared data");
+}
+
+TEST(Compiles, ALongOutputKeepsBothEndsAndMarksTheCut) {
+  EXPECT_EQ(abridged("short\n"), "short");
+  EXPECT_THAT(abridged("first" + std::string(5000, '.') + "last"),
+              testing::MatchesRegex("first\\.*\n.1009 bytes are left out here.\n\\.*last"));
 }
 
 TEST(Compiles, EachGpuGetsTheNearestCodeThatItRuns) {

@@ -53,7 +53,8 @@ bool lock(const Descriptor& holds, const fs::path& entry, short type, int comman
 std::uintmax_t bytes_in(const fs::path& folder) {
   constexpr std::uintmax_t kBlockBytes = 4096;
   std::uintmax_t bytes = 0;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
     bytes += kBlockBytes + (is_regular_file(entry.symlink_status()) ? entry.file_size() : 0);
   }
   return bytes;
@@ -122,6 +123,22 @@ fs::path BuildCache::add(const std::string& name,
   names_.insert(name);
   trim();
   return entry;
+}
+
+Descriptor BuildCache::claim(const fs::path& entry) const {
+  Descriptor own = open_holds(folder_);
+  if (!lock(own, entry, F_WRLCK, F_OFD_SETLK)) {
+    if (errno == EAGAIN || errno == EACCES) return Descriptor();
+    throw unusable(folder_, std::strerror(errno));
+  }
+  if (create_directory(entry)) write_file(entry / kSizeFile, "0");
+  return own;
+}
+
+void BuildCache::remeasure(const fs::path& entry) {
+  write_file(entry / kSizeFile, std::to_string(bytes_in(entry)));
+  const std::lock_guard guard(mutex_);
+  trim();
 }
 
 // A draft that nobody holds was left by a run that was killed.

@@ -12,8 +12,9 @@
 
 namespace harness {
 
-// Each entry is a folder, which appears whole and never changes. One that some process holds is
-// never removed. Any thread may call this.
+// Each entry is a folder. One that is added appears whole and never changes, and one that is
+// claimed has one user at a time. One that some process holds or claims is never removed. Any
+// thread may call this.
 class BuildCache {
  public:
   BuildCache(std::filesystem::path folder, double limit_bytes);
@@ -32,6 +33,15 @@ class BuildCache {
   // the cache is within its limit. If another run has added that name first, its entry stands.
   std::filesystem::path add(const std::string& name,
                             const std::function<void(const std::filesystem::path&)>& fill);
+
+  const std::filesystem::path& folder() const { return folder_; }
+
+  // Makes the entry if there is none, and keeps others from it until the result is closed. The
+  // result is empty if another has it.
+  Descriptor claim(const std::filesystem::path& entry) const;
+
+  // Measures a claimed entry that has changed, and brings the cache within its limit.
+  void remeasure(const std::filesystem::path& entry);
 
  private:
   std::filesystem::path draft_name() const;

@@ -4,11 +4,13 @@
 #include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <condition_variable>
+#include <cmath>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -17,12 +19,11 @@
 #include "base/process/install.hpp"
 #include "base/process/scratch.hpp"
 #include "base/process/tool.hpp"
-#include "base/stopwatch.hpp"
 #include "base/threads.hpp"
-#include "base/variables.hpp"
 #include "target/compile/cache.hpp"
 #include "target/compile/flags.hpp"
 #include "target/compile/inputs.hpp"
+#include "target/compile/limit.hpp"
 #include "target/compile/steps.hpp"
 
 namespace harness {
@@ -32,83 +33,59 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr long kBytesForOneCompile = 1L << 30;
-constexpr const char* kManifest = "inputs.json";
+constexpr const char* kManifest = "build.json";
 
-// One of the compiles that may run at once.
-class Slot {
- public:
-  Slot() {
-    std::unique_lock lock(mutex_);
-    freed_.wait(lock, [] { return taken_ < compiles_at_once(); });
-    ++taken_;
-  }
-  Slot(const Slot&) = delete;
-  Slot& operator=(const Slot&) = delete;
-  ~Slot() {
-    const std::lock_guard lock(mutex_);
-    --taken_;
-    freed_.notify_one();
-  }
+bool has_flag(const Recipe& recipe, std::initializer_list<const char*> starts) {
+  return std::ranges::any_of(
+      recipe.flags, [&](const std::string& flag) { return starts_with_any(flag, starts); });
+}
 
- private:
-  static inline std::mutex mutex_;
-  static inline std::condition_variable freed_;
-  static inline std::size_t taken_ = 0;
-};
-
-std::vector<fs::path> folders_after(const char* option, const Recipe& recipe) {
-  std::vector<fs::path> folders;
-  for (const std::string& flag : recipe.flags) {
-    if (flag.starts_with(option)) folders.push_back(recipe.folder / flag.substr(2));
+// The value of the last -ccbin, or empty.
+std::string host_compiler_in(const Words& flags) {
+  std::string host;
+  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
+    if (!starts_with_any(*flag, {"-ccbin", "--compiler-bindir"})) continue;
+    if (flag->contains('=')) {
+      host = flag->substr(flag->find('=') + 1);
+    } else if (flag + 1 != flags.end()) {
+      host = flag[1];
+    }
   }
-  return folders;
+  return host;
+}
+
+Words architectures_for(const Recipe& recipe) {
+  Words flags = architecture_flags(recipe.toolkit, recipe.gpus);
+  if (!has_flag(recipe, {"-dlto", "--dlink-time-opt"}) || flags[0].starts_with("-arch"))
+    return flags;
+  // nvcc takes -dlto with -arch alone, which names one architecture.
+  return {"-arch=" + flags[0].substr(flags[0].rfind('=') + 1)};
 }
 
 // As harness_add_plugin compiles, where the recipe does not say otherwise.
-Words own_flags(const Recipe& recipe) {
-  const auto given = [&](std::initializer_list<const char*> starts) {
-    return std::ranges::any_of(
-        recipe.flags, [&](const std::string& flag) { return starts_with_any(flag, starts); });
-  };
-  Words flags{"-shared", "-Xcompiler=-fPIC,-fvisibility=hidden,-g1",
-              "-Xlinker=--build-id,--no-undefined"};
-  if (!given({"-std", "--std"})) flags.emplace_back("-std=c++20");
-  if (!given({"-O", "--optimize"})) flags.emplace_back("-O3");
-  if (!given({"-G", "--device-debug"})) flags.emplace_back("-lineinfo");
-  if (!given({"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
-    std::ranges::copy(architecture_flags(recipe.toolkit, recipe.gpus), std::back_inserter(flags));
-  }
-  return flags;
-}
-
-// Those that depend on where things lie.
-Words path_flags(const Recipe& recipe) {
-  Words flags{"-I" + shipped("include").string()};
-  if (!recipe.toolkit.host_compiler.empty())
+Words all_flags(const Recipe& recipe) {
+  Words flags{"-shared", "-Xcompiler=-fPIC,-fvisibility=hidden,-g1"};
+  if (!has_flag(recipe, {"-std", "--std"})) flags.emplace_back("-std=c++20");
+  if (!has_flag(recipe, {"-O", "--optimize"})) flags.emplace_back("-O3");
+  if (!has_flag(recipe, {"-G", "--device-debug"})) flags.emplace_back("-lineinfo");
+  if (!has_flag(recipe, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"}))
+    std::ranges::copy(architectures_for(recipe), std::back_inserter(flags));
+  if (host_compiler_in(recipe.flags).empty() && !recipe.toolkit.host_compiler.empty())
     flags.push_back("-ccbin=" + recipe.toolkit.host_compiler);
-  const fs::path home = recipe.toolkit.nvcc.parent_path().parent_path();
-  std::vector<fs::path> libraries = folders_after("-L", recipe);
-  libraries.insert(libraries.end(), {home / "lib64", home / "lib"});
-  for (const fs::path& folder : libraries) {
-    if (exists(folder))
-      flags.push_back(fmt::format(R"(-Xlinker="-rpath=\"{}\"")", folder.string()));
-  }
+  for (const Words& words : {recipe.sources, recipe.flags})
+    flags.insert(flags.end(), words.begin(), words.end());
+  flags.push_back("-I" + shipped("include").string());
   return flags;
 }
 
-std::string tools_of(const Toolkit& toolkit) {
-  const Printed version = run_tool({toolkit.nvcc, "--version"});
+std::string versions_of(const Recipe& recipe, const std::string& host) {
+  const Printed version = run_tool({recipe.toolkit.nvcc, "--version"});
   if (version.status != 0)
-    throw JobError("{} does not run: {}", toolkit.nvcc.string(), version.output);
-  std::string text = version.output;
-  std::string host =
-      toolkit.host_compiler.empty() ? find_toolkit_program("gcc").string() : toolkit.host_compiler;
-  if (!host.empty()) text += run_tool({host, "--version"}).output;
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH",
-                           "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
-    text += variable(name) + "\n";
-  }
-  return text;
+    throw JobError("{} does not run: {}", recipe.toolkit.nvcc.string(), version.output);
+  const fs::path named = host.empty() ? "gcc" : host;
+  const fs::path program = is_directory(recipe.folder / named) ? named / "gcc" : named;
+  return version.output +
+         run_tool({"/usr/bin/env", program, "--version"}, {}, recipe.folder).output;
 }
 
 // In a header, since nvcc would split a value at its commas and hand it to a shell.
@@ -119,46 +96,40 @@ std::string macros_of(const Params& defines) {
   return text;
 }
 
-std::string text_in(const fs::path& path) {
-  return exists(path) ? read_file(path, SIZE_MAX, "list of inputs") : "";
-}
-
-// nvcc's own rules leave out the headers that only the host's pass or the device's reads, so these
-// come from each run of GCC and from the linker.
-Inputs inputs_of(const Recipe& recipe, const fs::path& scratch) {
-  Words files = files_in_compiler_rules(text_in(scratch / "headers.d"));
-  std::ranges::copy(files_in_linker_rules(text_in(scratch / "libraries.d")),
-                    std::back_inserter(files));
-  for (const std::string& source : recipe.sources)
-    files.insert(files.end(), {source, fs::path(source).parent_path()});
-  for (const char* option : {"-I", "-L"})
-    std::ranges::copy(folders_after(option, recipe), std::back_inserter(files));
-  const fs::path bin = recipe.toolkit.nvcc.parent_path();
-  files.insert(files.end(), {bin / "ptxas", bin / "../nvvm/bin/cicc"});
-  Inputs inputs;
-  for (const std::string& file : files) {
-    if (!file.starts_with(scratch.string())) inputs.try_emplace(recipe.folder / file);
-  }
-  for (auto& [path, stamp] : inputs) stamp = stamp_of(path);
-  return inputs;
-}
-
-// By the clock of the files, which is not the finest that the system has.
+// Compare it only with another file's, since files have a coarser clock than the system.
 std::pair<time_t, long> changed_at(const fs::path& path) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return {};
+  if (stat(path.c_str(), &status) != 0) return {};
   return {status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
+std::optional<Built> cached_build(const Inputs& inputs) {
+  BuildCache& cache = BuildCache::shared();
+  for (const fs::path& entry : cache.entries(inputs.key)) {
+    try {
+      const auto manifest = nlohmann::json::parse(std::ifstream(entry / kManifest));
+      const fs::path plugin = entry / manifest.at("plugin").get<std::string>();
+      if (cache.hold(entry) && exists(plugin) &&
+          hash_of_file(plugin) == manifest.at("file_hash").get<std::string>()) {
+        return Built{plugin, {}, inputs.hash, manifest.at("compile_ns"), true, inputs.files};
+      }
+    } catch (const nlohmann::json::exception&) {
+      continue;  // removed meanwhile, or damaged
+    }
+  }
+  return std::nullopt;
+}
+
+Built failed_build(const std::string& errors) {
+  return {{}, errors.empty() ? "the compiler failed, and printed nothing" : errors, {}};
 }
 
 }  // namespace
 
 Compiler::Compiler(Recipe recipe)
     : recipe_(std::move(recipe)),
-      own_flags_(own_flags(recipe_)),
-      tools_(tools_of(recipe_.toolkit)) {
-  std::string text =
-      fmt::format("{} {} {} {} {} {}", tools_, recipe_.toolkit.nvcc.string(),
-                  recipe_.folder.string(), own_flags_, path_flags(recipe_), recipe_.flags);
+      flags_(all_flags(recipe_)),
+      tools_(versions_of(recipe_, host_compiler_in(flags_))) {
   for (const std::string& source : recipe_.sources) {
     if ((recipe_.folder / source).string().find_first_of("$`\"\\\n") != std::string::npos) {
       throw JobError(
@@ -166,89 +137,93 @@ Compiler::Compiler(Recipe recipe)
           "and \\",
           (recipe_.folder / source).string());
     }
-    text += fmt::format(" {} {}", source, stamp_of(recipe_.folder / source));
   }
-  key_ = hash_of(text);
+}
+
+// A `stubs` folder has libraries that can be linked but not run.
+std::vector<fs::path> Compiler::library_folders() const {
+  std::vector<fs::path> folders;
+  for (const std::string& flag : recipe_.flags) {
+    if (!flag.starts_with("-L")) continue;
+    const fs::path folder = weakly_canonical(recipe_.folder / flag.substr(2));
+    if (exists(folder) && folder.filename() != "stubs") folders.push_back(folder);
+  }
+  return folders;
+}
+
+std::vector<fs::path> Compiler::tool_folders() const {
+  std::vector<fs::path> folders{canonical(shipped("include/harness"))};
+  for (const fs::path& tool : {recipe_.toolkit.nvcc, fs::path(recipe_.toolkit.host_compiler)}) {
+    if (tool.empty()) continue;
+    folders.insert(folders.end(),
+                   {weakly_canonical(tool), weakly_canonical(tool.parent_path().parent_path())});
+  }
+  return folders;
+}
+
+Words Compiler::linker_options() const {
+  Words options{"--build-id", "--no-undefined"};
+  const fs::path home = recipe_.toolkit.nvcc.parent_path().parent_path();
+  std::vector<fs::path> folders = library_folders();
+  if (recipe_.loads_as_linked && !folders.empty()) options.emplace_back("--disable-new-dtags");
+  folders.insert(folders.end(), {home / "lib64", home / "lib"});
+  for (const fs::path& folder : folders) {
+    if (exists(folder)) options.push_back("-rpath=" + folder.string());
+  }
+  return options;
 }
 
 Built Compiler::build(const Params& defines) const {
-  const std::string macros = macros_of(defines);
-  const std::string key = hash_of(key_ + macros);
-  BuildCache& cache = BuildCache::shared();
-  for (const fs::path& entry : cache.entries(key)) {
-    try {
-      const auto manifest = nlohmann::json::parse(std::ifstream(entry / kManifest));
-      const fs::path plugin = entry / manifest.at("plugin").get<std::string>();
-      if (are_unchanged(manifest.at("inputs").get<Inputs>()) && cache.hold(entry) &&
-          exists(plugin) && hash_of_file(plugin) == manifest.at("file_hash").get<std::string>()) {
-        return {plugin, {}, manifest.at("hash"), manifest.at("compile_ns"), true};
-      }
-    } catch (const nlohmann::json::exception&) {
-      continue;  // removed meanwhile, or damaged
-    }
-  }
-  return compile(key, macros);
-}
-
-Built Compiler::compile(const std::string& key, const std::string& macros) const {
-  const Slot slot;
+  static Limit compiles(compiles_at_once());
+  const std::lock_guard turn(compiles);
+  const Clock::time_point began = Clock::now();
   const Scratch scratch;
   const fs::path& work = scratch.path();
-  const std::string name = fs::path(recipe_.sources.at(0)).stem().string() + ".so";
-  write_file(work / "defines.h", macros);
+  write_file(work / "defines.h", macros_of(defines));
+  Words command{recipe_.toolkit.nvcc, "-o", work / "plugin.so", "-include", work / "defines.h"};
+  command.insert(command.end(), flags_.begin(), flags_.end());
+  const auto steps = steps_of(command, recipe_.variables, recipe_.folder, work);
+  auto inputs = steps.and_then(inputs_of);
+  if (!inputs) return failed_build(inputs.error());
+  inputs->key = hash_of(fmt::format("{} {} {} {} {}", inputs->key, tools_, HARNESS_VERSION,
+                                    recipe_.folder.string(), linker_options()));
+  inputs->hash = hash_of(inputs->hash + tools_);
+  if (std::optional<Built> cached = inputs->complete ? cached_build(*inputs) : std::nullopt)
+    return *cached;
+  return compile(*steps, std::move(*inputs), began);
+}
+
+Built Compiler::compile(const Steps& steps, Inputs inputs, Clock::time_point began) const {
+  const fs::path& work = steps.scratch;
   copy_file(shipped("lib/cmake/harness/plugin.map"), work / "plugin.map");
-  const auto began = changed_at(work / "defines.h");
+  Words options = linker_options();
+  options.insert(options.end(), {"--version-script=" + (work / "plugin.map").string(),
+                                 option_to_list_linked(steps)});
+  const Printed printed = steps.compile_and_link(options);
+  if (printed.status != 0 || !exists(work / "plugin.so")) return failed_build(printed.output);
+  const double compile_ns = std::round(seconds_since(began) * 1e9);
 
-  Words command{
-      recipe_.toolkit.nvcc,
-      "-o",
-      work / "plugin.so",
-      "-include",
-      work / "defines.h",
-      fmt::format("-Xlinker=--version-script={0}/plugin.map,--dependency-file={0}/libraries.d",
-                  work.string())};
-  for (const Words& words : {own_flags_, recipe_.sources, recipe_.flags, path_flags(recipe_)}) {
-    command.insert(command.end(), words.begin(), words.end());
-  }
-  const Stopwatch stopwatch;
-  const Printed printed = run_nvcc(
-      command, {{"TMPDIR", work}, {"SUNPRO_DEPENDENCIES", work / "headers.d"}}, recipe_.folder);
-  Built built;
-  built.compile_ns = std::round(stopwatch.elapsed_ns());
-  if (printed.status != 0 || !exists(work / "plugin.so")) {
-    built.errors =
-        printed.output.empty()
-            ? fmt::format("nvcc ended with status {}, and made no plugin", printed.status)
-            : printed.output;
-    return built;
-  }
-
-  const Inputs inputs = inputs_of(recipe_, work);
-  // The stamps must be of what the compiler saw, and it must have said what that was.
-  const bool reusable =
-      exists(work / "headers.d") && std::ranges::none_of(inputs, [&](const auto& input) {
-        return changed_at(input.first) > began;
-      });
+  // The key must be of what the compiler saw, so no file may be unforeseen or have changed since.
+  const std::size_t foreseen = inputs.files.size();
+  inputs.files.merge(linked_by(steps));
+  const auto started = changed_at(work / "defines.h");
+  const bool reusable = inputs.complete && inputs.files.size() == foreseen &&
+                        std::ranges::none_of(inputs.files, [&](const fs::path& file) {
+                          return changed_at(file) > started;
+                        });
+  const std::string name = fs::path(recipe_.sources.at(0)).stem().string() + ".so";
   const std::string file_hash = hash_of_file(work / "plugin.so");
-  built.hash =
-      reusable
-          ? hash_of(fmt::format("{} {} {} {}", tools_, own_flags_, macros, contents_hash(inputs)))
-          : file_hash;
-  built.plugin =
-      BuildCache::shared().add(
-          fmt::format("{}-{}", reusable ? key : "once", hash_of(file_hash + work.string())),
-          [&](const fs::path& entry) {
-            copy_file(work / "plugin.so", entry / name);
-            const nlohmann::json manifest{{"plugin", name},
-                                          {"file_hash", file_hash},
-                                          {"hash", built.hash},
-                                          {"compile_ns", built.compile_ns},
-                                          {"inputs", inputs}};
-            write_file(entry / kManifest,
-                       manifest.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-          }) /
-      name;
-  return built;
+  const fs::path entry = BuildCache::shared().add(
+      fmt::format("{}-{}", reusable ? inputs.key : "once", hash_of(file_hash + work.string())),
+      [&](const fs::path& draft) {
+        copy_file(work / "plugin.so", draft / name);
+        const nlohmann::json manifest{
+            {"plugin", name}, {"file_hash", file_hash}, {"compile_ns", compile_ns}};
+        write_file(draft / kManifest,
+                   manifest.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+      });
+  return {entry / name, {},    reusable ? inputs.hash : file_hash,
+          compile_ns,   false, std::move(inputs.files)};
 }
 
 std::size_t compiles_at_once() {
@@ -265,6 +240,14 @@ std::string first_error(const std::string& printed) {
     }
   }
   return printed.substr(0, printed.find('\n'));
+}
+
+std::string abridged(const std::string& printed) {
+  constexpr std::size_t kEndBytes = 2000;
+  std::string text = boost::trim_right_copy(printed);
+  if (text.size() <= 2 * kEndBytes) return text;
+  const std::size_t cut = text.size() - 2 * kEndBytes;
+  return text.replace(kEndBytes, cut, fmt::format("\n[{} bytes are left out here]\n", cut));
 }
 
 }  // namespace harness

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/value.hpp"
+#include "target/compile/inputs.hpp"
 #include "target/compile/toolkit.hpp"
 
 namespace harness {
@@ -14,16 +15,20 @@ struct Recipe {
   Toolkit toolkit;
   std::vector<int> gpus;         // their architectures
   std::filesystem::path folder;  // absolute; nvcc runs there
-  std::vector<std::string> sources;
-  std::vector<std::string> flags;
+  Words sources;
+  Words flags;
+  Variables variables{};  // in place of the harness's own
+  // Whether -L outranks LD_LIBRARY_PATH, by which a side that is a folder gets its `lib`.
+  bool loads_as_linked = true;
 };
 
 struct Built {
   std::filesystem::path plugin;  // empty if it did not compile
   std::string errors;            // then, what the compiler printed
-  std::string hash;              // of all that went into it, but not of paths or the recipe's flags
+  std::string hash;              // of all that went into it, but not of paths
   double compile_ns = 0;         // when it was compiled
   bool cached = false;
+  Files read{};  // by the compiler and the linker
 };
 
 class Compiler {
@@ -34,18 +39,25 @@ class Compiler {
   // for.
   Built build(const Params& defines) const;
 
+  // Where the toolkit, the host compiler and the harness's headers are.
+  std::vector<std::filesystem::path> tool_folders() const;
+
  private:
-  Built compile(const std::string& key, const std::string& macros) const;
+  std::vector<std::filesystem::path> library_folders() const;
+  Words linker_options() const;
+  Built compile(const Steps& steps, Inputs inputs, Clock::time_point began) const;
 
   Recipe recipe_;
-  std::vector<std::string> own_flags_;
-  std::string tools_;  // their versions, and the variables that steer them
-  std::string key_;
+  Words flags_;        // all of them
+  std::string tools_;  // their versions
 };
 
 std::size_t compiles_at_once();
 
 // The line of a compiler's output that says best what went wrong.
 std::string first_error(const std::string& printed);
+
+// A long output loses its middle, and says so.
+std::string abridged(const std::string& printed);
 
 }  // namespace harness

@@ -1,30 +1,37 @@
-// What a build read, so that it is reused only while all of that is the same.
+// What a build reads. The preprocessor and the linker are asked afresh for every build, so a cached
+// one is found only by the bytes that would be compiled now.
 #pragma once
 
+#include <expected>
 #include <filesystem>
-#include <map>
+#include <set>
 #include <string>
-#include <string_view>
-#include <vector>
+
+#include "target/compile/steps.hpp"
 
 namespace harness {
 
-// Changes when a file's bytes do. For a folder, it changes with the names of its headers and
-// libraries, since a new one can hide another. Any thread may call this.
-std::string stamp_of(const std::filesystem::path& path);
+using Files = std::set<std::filesystem::path>;
 
-// Stamps by path.
-using Inputs = std::map<std::string, std::string>;
+struct Inputs {
+  std::string key;       // a hash of the steps and of every byte that they read
+  std::string hash;      // the same without paths and line numbers, so that copies are alike
+  Files files;           // absolute, and without temporary ones
+  bool complete = true;  // false if the build may read something that the hashes leave out
+};
 
-bool are_unchanged(const Inputs& inputs);
+// Runs the steps' preprocessors, and the linker on the libraries alone. Gives the first error of a
+// preprocessor that fails.
+std::expected<Inputs, std::string> inputs_of(const Steps& steps);
 
-// A hash of the files' contents alone, which is the same wherever they lie.
-std::string contents_hash(const Inputs& inputs);
+// The linker's option that lists the files it opens, and those files once it has run.
+std::string option_to_list_linked(const Steps& steps);
+Files linked_by(const Steps& steps);
 
-// The prerequisites in rules for make, as GCC writes them.
-std::vector<std::string> files_in_compiler_rules(std::string_view rules);
+// The source and its headers, as the line markers of a preprocessor's output name them.
+Words files_in_preprocessed(std::string_view text);
 
-// The same as the linker writes them, with nothing escaped.
-std::vector<std::string> files_in_linker_rules(const std::string& rules);
+// The prerequisites in the rules for make that a linker writes.
+Words files_in_linker_rules(const std::string& rules);
 
 }  // namespace harness
