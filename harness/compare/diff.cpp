@@ -105,16 +105,32 @@ void judge_all_times(Diff& diff) {
   if (!logs.empty()) diff.mean_ratio = std::exp(mean_of(logs).value);
 }
 
-bool fails(const CaseDiff& pair, const DiffOptions& options) {
-  if (pair.output_changed && !options.allowed.contains(kOutputChanged)) return true;
-  if (options.allowed.contains(std::string(name_of(pair.verdict)))) return false;
-  if (pair.verdict != Verdict::inconclusive) return pair.verdict < Verdict::inconclusive;
-  return options.fail_on_inconclusive || (is_alarming(pair) && !options.allowed.contains("slower"));
+void decide_failures(Diff& diff, const DiffOptions& options) {
+  const bool none_passed = std::ranges::count(diff.after->cases, Status::ok, &Case::status) == 0;
+  for (CaseDiff& pair : diff.cases) {
+    const auto count = [&](const std::string& fault, const std::string& also_waived_by = {}) {
+      const bool waived =
+          options.allowed.contains(fault) || options.allowed.contains(also_waived_by);
+      ++(waived ? diff.waived : diff.failures)[fault];
+      pair.fails = pair.fails || !waived;
+    };
+    const std::string verdict(name_of(pair.verdict));
+    if (pair.output_changed) count(kOutputChanged);
+    if (pair.verdict < Verdict::inconclusive ||
+        (pair.verdict == Verdict::inconclusive && options.fail_on_inconclusive) ||
+        (pair.verdict == Verdict::failing && options.needs_a_passing_case && none_passed)) {
+      count(verdict);
+    } else if (pair.verdict == Verdict::inconclusive && is_alarming(pair)) {
+      count(verdict, "slower");
+    }
+  }
 }
 
+// A case that was checked on neither side, as when its tool is missing, shows nothing.
 bool was_compared(const CaseDiff& pair) {
   return pair.before != nullptr && pair.after != nullptr &&
-         pair.verdict != Verdict::not_comparable && pair.verdict != Verdict::skipped;
+         pair.verdict != Verdict::not_comparable && pair.verdict != Verdict::skipped &&
+         (pair.before->status != Status::not_checked || pair.after->status != Status::not_checked);
 }
 
 }  // namespace
@@ -130,10 +146,8 @@ Diff diff(const Result& before, const Result& after, const DiffOptions& options)
 
   // What an unfinished job did not reach may have got worse.
   if (!after.complete) made.exit_status = 2;
-  for (CaseDiff& pair : made.cases) {
-    pair.fails = fails(pair, options);
-    if (pair.fails) made.exit_status = 1;
-  }
+  decide_failures(made, options);
+  if (!made.failures.empty()) made.exit_status = 1;
   if (std::none_of(made.cases.begin(), made.cases.end(), was_compared)) {
     made.notes.emplace_back("Nothing could be compared: no case ran comparably on both sides.");
     made.exit_status = 2;

@@ -1,6 +1,7 @@
 // What changed between two results. docs/comparing.md gives the rules.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -40,6 +41,7 @@ struct DiffOptions {
   double threshold = 0.01;
   std::set<std::string> allowed;  // verdicts, or kOutputChanged
   bool fail_on_inconclusive = false;
+  bool needs_a_passing_case = false;  // without one on the new side, `failing` fails too
 };
 
 // Whether its time is too short for the device to have done the work that it declares.
@@ -97,8 +99,20 @@ struct Diff {
   std::optional<double> mean_ratio;  // geometric, of the cases that were judged by their times
   std::vector<SassDiff> sass;  // which `diff` leaves to its caller, since it takes a disassembler
   int exit_status = 0;
+  // Counts of cases, by the word that --allow takes for what is wrong with them.
+  std::map<std::string, int> failures;
+  std::map<std::string, int> waived;
 };
 
 Diff diff(const Result& before, const Result& after, const DiffOptions& options);
+
+// Sides that ran in turn. A moved one stays valid. In a copy, the diffs would point into the
+// original.
+struct Comparison {
+  std::vector<std::string> names;
+  std::vector<std::string> paths;  // of the result files
+  std::vector<Result> results;
+  std::vector<Diff> diffs;  // one for each side after the first
+};
 
 }  // namespace harness

@@ -107,6 +107,13 @@ std::vector<Finding> findings_only_in(const Case& own, const Case& other) {
   return lone;
 }
 
+std::string memory_change_text(const Case& before, const Case& after) {
+  const auto was = static_cast<double>(before.peak_device_bytes);
+  const auto is = static_cast<double>(after.peak_device_bytes);
+  if (was == 0 || is == 0 || bytes_text(was) == bytes_text(is)) return {};
+  return fmt::format("peak device memory: {} -> {}", bytes_text(was), bytes_text(is));
+}
+
 Lines evidence_between(const Case& before, const Case& after,
                        const std::vector<KernelPair>& pairs) {
   Lines lines;
@@ -114,6 +121,8 @@ Lines evidence_between(const Case& before, const Case& after,
   compare_metrics(before, after, lines);
   compare_errors(before, after, lines);
   compare_kernels(before, after, pairs, lines);
+  if (const std::string memory = memory_change_text(before, after); !memory.empty())
+    lines.push_back(memory);
   if (before.timing && after.timing) compare_clocks(*before.timing, *after.timing, lines);
   if (before.startup && after.startup) compare_startups(*before.startup, *after.startup, lines);
   return lines;

@@ -58,7 +58,10 @@ std::optional<Verdict> judge_outcomes(CaseDiff& pair, const Result& result) {
   const bool failed = pair.before != nullptr && is_failure(pair.before->status);
   if (is_failure(after.status)) {
     if (failed && fails_alike(*pair.before, after)) {
-      return say(Verdict::failing, "now " + outcome_of(after));
+      const bool has_remedy = after.status == Status::not_checked && !after.diagnoses.empty() &&
+                              !after.diagnoses[0].remedy.empty();
+      return say(Verdict::failing,
+                 "now " + outcome_of(after) + (has_remedy ? ". " + after.diagnoses[0].remedy : ""));
     }
     if (failed) pair.evidence.push_back("was " + outcome_of(*pair.before));
     return say(Verdict::broken, "now " + outcome_of(after));

@@ -13,14 +13,6 @@ struct AbSettings {
   std::function<Journal(const std::string& side, const Result& head)> journal_for;
 };
 
-// A moved one stays valid. In a copy, the diffs would point into the original.
-struct Comparison {
-  std::vector<std::string> names;
-  std::vector<std::string> paths;  // of the result files
-  std::vector<Result> results;
-  std::vector<Diff> diffs;  // one for each side after the first
-};
-
 // After an interrupt, the results are incomplete.
 Comparison compare_sides(const std::vector<BuiltSide>& sides, DeviceMonitor& monitor,
                          const AbSettings& settings);

@@ -124,6 +124,21 @@ TEST(Gate, WorkThatCannotHaveBeenDoneIsNoSpeed) {
   EXPECT_TRUE(speedups_in(result).empty());
 }
 
+TEST(Gate, ACheckThatRanOnNeitherSideComparesNothing) {
+  const Case unchecked = ended(1, Status::not_checked);
+  EXPECT_EQ(Compared(unchecked, unchecked).outcome(), "failing 2");
+}
+
+TEST(Gate, PeakMemoryThatChangedIsEvidence) {
+  Case was = timed(1, 1e6);
+  Case is = was;
+  is.peak_device_bytes = 3 << 20;
+  EXPECT_THAT(Compared(was, is).said, Not(HasSubstr("memory")));
+  was.peak_device_bytes = 1 << 20;
+  EXPECT_THAT(Compared(was, is).said, HasSubstr("peak device memory: 1.00 MiB -> 3.00 MiB"));
+  EXPECT_EQ(Compared(was, is).outcome(), "same 0");
+}
+
 TEST(Gate, ABurstIsNotComparedWithASustainedLoad) {
   Case sustained = timed(1, 1.2e6);
   sustained.load = Load::sustained;

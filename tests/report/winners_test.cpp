@@ -44,7 +44,7 @@ TEST_F(Winners, TheReportOpensWithEachWinnerItsMarginAndItsTies) {
                                 of_version(1, timed(2, 2e6)), of_version(2, timed(2, 2.01e6))};
   const std::string text = report(cases, "--best version --baseline version=0");
   EXPECT_THAT(text.substr(0, text.find("status")),
-              AllOf(ContainsRegex("1 +2 +1.00 ms +4.00x .* 2.00x"),
+              AllOf(ContainsRegex("1 +2 +1.00 ms +4.00x .* 2.0x slower"),
                     ContainsRegex("2 +1 +2.00 ms +2.00x .* \\+0.5% +1"),
                     HasSubstr("[n=2] tied: version=2")));
   const std::string csv = report(cases, "--best version --format csv");

@@ -1,5 +1,6 @@
 // A diff as JSON.
 #include "report/export/formats.hpp"
+#include "report/views/documents.hpp"
 #include "result/fields.hpp"
 
 namespace harness {
@@ -24,8 +25,19 @@ Json json_of(const PartDiff& part) {
 }  // namespace
 
 std::string diff_json(const Diff& diff) {
-  Json head{
-      {"exit_status", diff.exit_status}, {"notes", diff.notes}, {"environment", Json::array()}};
+  Json head{{"verdict", std::array{"pass", "fail", "none"}.at(diff.exit_status)},
+            {"reason", reason_for_status(diff)},
+            {"failures", diff.failures},
+            {"waived", diff.waived},
+            {"exit_status", diff.exit_status},
+            {"notes", diff.notes},
+            {"environment", Json::array()}};
+  for (const auto& [key, side] : {std::pair{"old", diff.before}, {"new", diff.after}}) {
+    head[key]["devices"] = Json::array();
+    for (const Device& device : side->environment.devices)
+      head[key]["devices"].push_back({{"kind", name_of(device.kind)}, {"name", device.name}});
+    if (side->revision) head[key]["revision"] = encode(*side->revision);
+  }
   for (const Difference& each : diff.environment) {
     Json& entry = head["environment"].emplace_back(
         Json{{"what", each.what}, {"old", each.before}, {"new", each.after}});
@@ -45,6 +57,10 @@ std::string diff_json(const Diff& diff) {
       entry["timer"] = name_of(ratio->timer);
       entry["old_ns"] = ratio->old_ns;
       entry["new_ns"] = ratio->new_ns;
+    }
+    for (const auto& [key, side] :
+         {std::pair{"old_peak_device_bytes", pair.before}, {"new_peak_device_bytes", pair.after}}) {
+      if (side != nullptr && side->peak_device_bytes > 0) entry[key] = side->peak_device_bytes;
     }
     entry["evidence"] = pair.evidence;
     if (pair.wall) entry["wall"] = json_of(*pair.wall);

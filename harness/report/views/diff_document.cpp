@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/units.hpp"
+#include "compare/evidence.hpp"
 #include "compare/kernel_evidence.hpp"
 #include "report/views/documents.hpp"
 #include "report/views/groups.hpp"
@@ -99,22 +100,29 @@ std::vector<Group> groups_in(const Diff& diff) {
   return groups_of(subjects);
 }
 
-// For the cases whose evidence is not shown with a failure.
-void add_kernel_changes(Document& document, const Diff& diff) {
+// What the table of several sides would hide: why a case fails on both, and what changed in the
+// kernels and the memory of those that pass.
+std::vector<std::string> remarks_on(const CaseDiff& pair) {
+  if (pair.fails || pair.before == nullptr || pair.after == nullptr) return {};
+  if (pair.verdict == Verdict::failing) return pair.evidence;
+  std::vector<std::string> lines;
+  if (!pair.before->kernels.empty() && !pair.after->kernels.empty())
+    lines = changes_among(pair.kernel_pairs);
+  lines.push_back(memory_change_text(*pair.before, *pair.after));
+  std::erase(lines, "");
+  return lines;
+}
+
+void add_remarks(Document& document, const Diff& diff) {
   for (const Group& group : groups_in(diff)) {
     Remarks remarks(group);
     for (const std::size_t member : group.members) {
       const CaseDiff& pair = diff.cases[member];
-      if (pair.fails || pair.kernel_pairs.empty() || pair.before->kernels.empty() ||
-          pair.after->kernels.empty())
-        continue;
-      for (const std::string& line : changes_among(pair.kernel_pairs))
-        remarks.add(*pair.after, line);
+      for (const std::string& line : remarks_on(pair)) remarks.add(*pair.after, line);
     }
     Document lines;
     remarks.write(lines);
-    if (!lines.empty())
-      document.emplace_back(Heading{"What differs in the kernels of " + group.title});
+    if (!lines.empty()) document.emplace_back(Heading{"Notes on " + group.title});
     document.insert(document.end(), lines.begin(), lines.end());
   }
 }
@@ -130,7 +138,9 @@ std::string verdict_text(const CaseDiff& pair) {
 }
 
 std::string change_text(double ratio) {
-  return ratio >= 2 ? fmt::format("{:.2f}x", ratio) : fmt::format("{:+.1f}%", 100 * (ratio - 1));
+  if (ratio >= 2) return fmt::format("{:.1f}x slower", ratio);
+  if (ratio <= 0.5) return fmt::format("{:.1f}x faster", 1 / ratio);
+  return fmt::format("{:+.1f}%", 100 * (ratio - 1));
 }
 
 std::string half_width_text(const Ratio& ratio) {
@@ -147,6 +157,12 @@ Tone tone_of(const CaseDiff& pair) {
 }
 
 Document diff_document(const Diff& diff) {
+  Document document = verdict_document({&diff, 1});
+  std::ranges::move(diff_details(diff), std::back_inserter(document));
+  return document;
+}
+
+Document diff_details(const Diff& diff) {
   Document document;
   add_preamble(document, diff);
   for (const Group& group : groups_in(diff)) {
@@ -171,7 +187,7 @@ Document diff_document(const Diff& diff) {
 }
 
 Document sides_document(const std::vector<std::string>& names, const std::vector<Diff>& diffs) {
-  Document document;
+  Document document = verdict_document(diffs, names);
   // A row is a case of the baseline, or one that a later side added.
   std::vector<Subject> subjects = subjects_of(*diffs.at(0).before);
   std::vector<std::vector<Cell>> figures;
@@ -185,7 +201,7 @@ Document sides_document(const std::vector<std::string>& names, const std::vector
     const Diff& diff = diffs[side - 1];
     document.emplace_back(Heading{fmt::format("{} against {}", names[side], names[0])});
     add_preamble(document, diff);
-    add_kernel_changes(document, diff);
+    add_remarks(document, diff);
     for (const CaseDiff& pair : diff.cases) {
       add_parts(document, pair);
       const auto [row, added] = rows.try_emplace(
@@ -196,10 +212,9 @@ Document sides_document(const std::vector<std::string>& names, const std::vector
       }
       const std::string verdict =
           pair.verdict == Verdict::inconclusive ? "?" : std::string(name_of(pair.verdict));
-      figures[row->second][side] = {
-          fmt::format("{}{}{}", pair.ratio ? change_text(pair.ratio->value) + " " : "", verdict,
-                      pair.output_changed ? "*" : ""),
-          tone_of(pair)};
+      std::string text = pair.ratio ? change_text(pair.ratio->value) : verdict;
+      if (!text.ends_with(verdict)) text += " " + verdict;
+      figures[row->second][side] = {text + (pair.output_changed ? "*" : ""), tone_of(pair)};
     }
   }
   for (const Group& group : groups_of(subjects)) {

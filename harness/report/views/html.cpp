@@ -76,12 +76,14 @@ struct Contents {
   const char* ratio_title;
   bool ratio_timer;  // whether samples are shown on the timer of the case's ratio
   std::function<void(pugi::xml_node)> add_more;  // after the other charts
+  Document verdict{};                            // before all else
 };
 
 // Leaves the rest of the document.
 void add_findings(pugi::xml_node body, Contents& contents) {
   Document& document = contents.document;
   const auto rest = first_heading(document);
+  add_document(body, contents.verdict);
   for (const std::string& line : contents.datelines) add(body, "p", line);
   add_document(body, {document.begin(), rest});
   add_document(body, {document.back()});
@@ -187,14 +189,15 @@ std::string diff_html(const Diff& diff) {
                   {"Old: " + dateline(*diff.before), "New: " + dateline(*diff.after)},
                   changes,
                   {},
-                  diff_document(diff),
+                  diff_details(diff),
                   "New time over old, with 95% intervals",
                   true,
                   [&](pugi::xml_node body) {
                     add_rooflines(body, *diff.before, "(old)");
                     add_rooflines(body, *diff.after, "(new)");
                     add_sass_diffs(body, diff.sass);
-                  }},
+                  },
+                  verdict_document({&diff, 1})},
                  subjects, entries);
 }
 
