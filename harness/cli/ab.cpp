@@ -2,13 +2,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/process/interrupt.hpp"
 #include "base/text.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "cli/status.hpp"
 #include "compare/sass_diff.hpp"
 #include "config/command.hpp"
 #include "report/views/documents.hpp"
@@ -36,8 +37,10 @@ std::vector<SidePlan> plans_of_commands(const AbOptions& options) {
 
 std::vector<SidePlan> plans_of(const AbOptions& options) {
   const bool of_commands = !options.commands.empty();
+  const bool is_range = !options.sides.empty() && options.sides[0].starts_with("git:") &&
+                        options.sides[0].contains("..");
   if (of_commands ? options.commands.size() < 2 || !options.selection.configs.empty()
-                  : options.sides.size() < 2) {
+                  : options.sides.size() < 2 && !is_range) {
     throw JobError("ab takes a config and two sides or more, or else --command twice or more");
   }
   return of_commands ? plans_of_commands(options)
@@ -67,34 +70,37 @@ void keep_sass_diffs(const Diff& diff, fs::path path, Document& document) {
   document.emplace_back(Line{"Machine code that changed: " + path.string(), 0, true});
 }
 
-// A side on which no case passed has been compared with nothing, and ends as a plain run does.
-int status_of_side(const Diff& diff) {
-  const std::vector<Case>& cases = diff.after->cases;
-  const bool any_passed = std::any_of(cases.begin(), cases.end(),
-                                      [](const Case& each) { return each.status == Status::ok; });
-  return any_passed ? diff.exit_status : status_of(*diff.after);
-}
-
 }  // namespace
 
 int ab(const AbOptions& options) {
   catch_interrupts();
   DeviceMonitor monitor(options.selection.device);
   std::vector<SidePlan> plans = plans_of(options);
-  const AbSettings settings{policy_of(options.sampling), options_of(options.judging),
-                            std::bind_front(journal_for, options)};
+  AbSettings settings{policy_of(options.sampling), options_of(options.judging),
+                      std::bind_front(journal_for, options)};
+  settings.judging.needs_a_passing_case = true;
   if (monitor.devices().size() > 1) {
     throw JobError("ab compares builds on one card; give --device a number");
   }
+  Words skips;  // what to say of each side that may be skipped, if it is
+  for (const SidePlan& plan : plans)
+    skips.push_back(plan.inside_range ? plan.name + " was skipped: " : "");
   std::vector<BuiltSide> sides;
-  for (auto& side :
-       build_sides(std::move(plans), choice_of(options.selection), monitor.devices())) {
-    if (!side) throw JobError("{}", side.error());
-    sides.push_back(std::move(*side));
+  Document skipped;
+  auto built = build_sides(std::move(plans), choice_of(options.selection), monitor.devices());
+  for (const auto& [side, skip] : std::views::zip(built, skips)) {
+    if (side) {
+      sides.push_back(std::move(*side));
+    } else if (skip.empty()) {
+      throw JobError("{}", side.error());
+    } else {
+      skipped.emplace_back(Line{skip + first_error(side.error())});
+    }
   }
   const auto [names, paths, results, diffs] = compare_sides(sides, monitor, settings);
 
   Document document = sides_document(names, diffs);
+  document.insert(document.end(), skipped.begin(), skipped.end());
   for (const std::string& path : paths) document.emplace_back(Line{"Result: " + path, 0, true});
   for (std::size_t side = 1; side < names.size() && results[0].complete; ++side) {
     keep_sass_diffs(diffs[side - 1], paths[side], document);
@@ -102,7 +108,7 @@ int ab(const AbOptions& options) {
   emit(document, options.format);
   if (!results[0].complete) throw JobError("interrupted");
   int status = 0;
-  for (const Diff& each : diffs) status = std::max(status, status_of_side(each));
+  for (const Diff& each : diffs) status = std::max(status, each.exit_status);
   return status;
 }
 

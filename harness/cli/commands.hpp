@@ -18,6 +18,9 @@ struct Selection {
   Words loads;
   Words set;
   Words defines;
+  Words include_dirs;
+  Words library_dirs;
+  Words libraries;
   Words best;
   Words plugin_dirs;
   std::string only;
@@ -66,6 +69,17 @@ struct AbOptions {
   std::string format = "text";
 };
 int ab(const AbOptions& options);
+
+struct BisectOptions {
+  Selection selection;
+  SamplingOptions sampling;
+  Judging judging;
+  std::string good;
+  std::string bad = "HEAD";
+  std::string output;  // a folder
+  std::string format = "text";
+};
+int bisect(const BisectOptions& options);
 
 struct DiffFilesOptions {
   std::string before;

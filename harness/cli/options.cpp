@@ -81,7 +81,7 @@ std::vector<WorkloadConfig> workloads_in(const fs::path& path) {
 
 void add_macros(std::vector<WorkloadConfig>& workloads, const Selection& selection) {
   if (!selection.defines.empty() && std::ranges::none_of(workloads, is_source)) {
-    throw JobError("-D needs a plugin that is a .cu file");
+    throw JobError("-D needs a plugin that is a .cu or .cpp file");
   }
   Words defines = selection.defines;
   for (std::string& text : defines) text += text.find('=') == std::string::npos ? "=1" : "";
@@ -89,6 +89,25 @@ void add_macros(std::vector<WorkloadConfig>& workloads, const Selection& selecti
   const Axes set = axes_of(selection.set, "--set");
   for (WorkloadConfig& workload : workloads) {
     if (is_source(workload)) add_macro_axes(workload, added, set);
+  }
+}
+
+// A folder is written from the current one, and nvcc runs in the config's.
+void add_given_flags(std::vector<WorkloadConfig>& workloads, const Selection& selection) {
+  for (const auto& [option, values] : {std::pair<std::string, Words>{"-I", selection.include_dirs},
+                                       {"-L", selection.library_dirs},
+                                       {"-l", selection.libraries}}) {
+    if (!values.empty() && std::ranges::none_of(workloads, is_source))
+      throw JobError("{} needs a plugin that is a .cu or .cpp file", option);
+    for (WorkloadConfig& workload : workloads) {
+      for (const std::string& value : is_source(workload) ? values : Words{}) {
+        const bool as_written = option == "-l" || value.starts_with('/');
+        const fs::path from_config =
+            (fs::current_path() / value).lexically_normal().lexically_relative(folder_of(workload));
+        workload.build.flags.push_back(option + (as_written ? value : from_config.string()));
+        workload.settings.added_flags.push_back(option + value);
+      }
+    }
   }
 }
 
@@ -105,6 +124,7 @@ std::vector<WorkloadConfig> workloads_of(const Selection& selection) {
   if (!selection.command.empty()) workloads.push_back(workload_of_command(selection));
   for (WorkloadConfig& workload : workloads) declare_set(workload, selection.set);
   add_macros(workloads, selection);
+  add_given_flags(workloads, selection);
   return workloads;
 }
 

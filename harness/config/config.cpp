@@ -1,5 +1,7 @@
 #include "config/config.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <algorithm>
 #include <climits>
 
@@ -153,8 +155,12 @@ std::vector<std::string> read_texts(const Node& node, const std::string& where) 
 }
 
 void read_build(const Node& node, const std::string& where, BuildConfig& build) {
-  expect(node.is_object(), node, where, "an object with flags or sources");
-  expect_keys(node, where + ".", {"flags", "sources"});
+  expect(node.is_object(), node, where, "an object with command, flags or sources");
+  expect_keys(node, where + ".", {"command", "from_working_tree", "flags", "sources"});
+  build.command = node.contains("command") ? read_command(node["command"], where + ".command")
+                                           : std::vector<std::string>{};
+  build.from_working_tree =
+      read_texts(node.value("from_working_tree", Node::array()), where + ".from_working_tree");
   build.flags = read_texts(node.value("flags", Node::array()), where + ".flags");
   build.sources = read_texts(node.value("sources", Node::array()), where + ".sources");
 }
@@ -177,7 +183,7 @@ void read_target(const Node& node, WorkloadConfig& workload) {
   }
   if (node.contains("name")) {
     if (settings.command.empty() && !is_source(workload))
-      throw JobError("{}name needs a command or a .cu file beside it", where);
+      throw JobError("{}name needs a command, or a .cu or .cpp file, beside it", where);
     (is_source(workload) ? workload.build.name : workload.plugin) =
         read_text(node["name"], where + "name");
   }
@@ -245,7 +251,9 @@ std::size_t value_count(const WorkloadConfig& workload) {
   for (const auto& mode : workload.mode_params) add(mode.second);
   add(workload.env);
   add(workload.defines);
-  return count + workload.best.size() + workload.build.flags.size() + workload.build.sources.size();
+  return count + workload.best.size() + workload.build.flags.size() +
+         workload.build.sources.size() + workload.build.command.size() +
+         workload.build.from_working_tree.size();
 }
 
 struct Collector {
@@ -280,9 +288,11 @@ struct Collector {
     }
     if (workload.plugin.empty())
       throw JobError("{}plugin is missing; give it, or a command", prefix);
-    for (const char* key : {"defines", "build"}) {
-      if (node.contains(key) && !is_source(workload))
-        throw JobError("{}{} needs a plugin that is a .cu file", prefix, key);
+    for (const std::string key : {"defines", "build/flags", "build/sources"}) {
+      if (node.contains(Node::json_pointer("/" + key)) && !is_source(workload)) {
+        throw JobError("{}{} needs a plugin that is a .cu or .cpp file", prefix,
+                       boost::replace_all_copy(key, "/", "."));
+      }
     }
     // Every workload copies the defaults, so a small file could otherwise fill the memory.
     values += value_count(workload);
@@ -310,7 +320,7 @@ std::vector<WorkloadConfig> read_config(const std::filesystem::path& path) {
 }
 
 std::optional<WorkloadConfig> workload_of_plugin(const std::filesystem::path& path) {
-  if (path.extension() != ".cu" && path.extension() != ".so") return std::nullopt;
+  if (!is_source_file(path.native()) && path.extension() != ".so") return std::nullopt;
   WorkloadConfig workload;
   workload.plugin = path.filename();
   workload.settings.config = path;

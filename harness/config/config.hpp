@@ -37,11 +37,15 @@ struct Settings {
   std::string expect;                     // a regular expression for the command's output
   Scope scope;                            // the part of the command's work that is judged
   std::vector<std::string> added_macros;  // by -D
+  std::vector<std::string> added_flags;   // by -I, -L and -l, as they were written
   std::string side;                       // of `ab`, as it was written; empty for the working tree
 };
 
-// How a source is compiled.
+// How a workload is built.
 struct BuildConfig {
+  std::vector<std::string> command;            // the project's own build, which runs first
+  std::vector<std::string> from_working_tree;  // for every git: side
+  // For a source.
   std::vector<std::string> flags;
   std::vector<std::string> sources;  // beside the plugin's own
   std::string name;                  // in place of the one that it declares
@@ -64,11 +68,15 @@ struct WorkloadConfig {
   Settings settings;
 };
 
-inline bool is_source(const WorkloadConfig& workload) {
-  return workload.settings.command.empty() && workload.plugin.ends_with(".cu");
+inline bool is_source_file(std::string_view path) {
+  return path.ends_with(".cu") || path.ends_with(".cpp");
 }
 
-// A .cu or a .so file, at its defaults. Nothing for any other.
+inline bool is_source(const WorkloadConfig& workload) {
+  return workload.settings.command.empty() && is_source_file(workload.plugin);
+}
+
+// A source or a .so file, at its defaults. Nothing for any other.
 std::optional<WorkloadConfig> workload_of_plugin(const std::filesystem::path& path);
 
 // Both throw JobError, naming the file, the key and what was wrong.

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <sstream>
 
-#include "base/process/tool.hpp"
+#include "base/error.hpp"
 #include "base/units.hpp"
+#include "target/compile/git.hpp"
 
 namespace harness {
 namespace {
@@ -13,18 +14,8 @@ constexpr double kDeadlineS = 10;
 
 std::optional<std::string> git(const std::filesystem::path& folder,
                                const std::vector<std::string>& arguments) {
-  std::vector<std::string> command{"/usr/bin/env",
-                                   "git",
-                                   "--no-optional-locks",
-                                   "-c",
-                                   "core.fsmonitor=false",
-                                   "-c",
-                                   "core.warnAmbiguousRefs=false",
-                                   "-C",
-                                   folder};
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  const Printed printed = run_tool(command, {}, {}, kDeadlineS);
-  return printed.status == 0 ? std::optional(printed.output) : std::nullopt;
+  const auto answer = run_git(folder, arguments, {}, kDeadlineS);
+  return answer ? std::optional(*answer) : std::nullopt;
 }
 
 }  // namespace
@@ -51,6 +42,35 @@ std::optional<Revision> revision_of(const std::filesystem::path& folder) {
   std::optional<Revision> head = revision_named(folder, "HEAD");
   if (head) head->clean = git(folder, {"status", "--porcelain", "--untracked-files=no"}) == "";
   return head;
+}
+
+std::vector<Commit> line_of_commits(const std::filesystem::path& top, const std::string& good,
+                                    const std::string& bad) {
+  const std::string first = hash_of_revision(top, good);
+  std::string next = hash_of_revision(top, bad);
+  if (first == next) throw JobError("{} and {} are the same commit", good, bad);
+  std::map<std::string, std::pair<Words, std::string>> between;  // parents and subject
+  for (const std::string& entry :
+       pieces_of(run_git(top, {"rev-list", "--ancestry-path", "--format=%H %P%x09%s",
+                               first + ".." + next, "--"}))) {
+    const std::size_t tab = entry.find('\t');
+    if (tab == std::string::npos) continue;  // the line that rev-list puts before each
+    const Words hashes = pieces_of(entry.substr(0, tab), ' ');
+    between[hashes.at(0)] = {{hashes.begin() + 1, hashes.end()}, entry.substr(tab + 1)};
+  }
+  if (between.empty())
+    throw JobError("{} is not an ancestor of {}; name the older commit first", good, bad);
+  std::vector<Commit> line;
+  while (next != first) {
+    const auto& [parents, subject] = between.at(next);
+    line.push_back({next, subject});
+    next = *std::ranges::find_if(parents, [&](const std::string& parent) {
+      return parent == first || between.contains(parent);
+    });
+  }
+  line.push_back({first});
+  std::ranges::reverse(line);
+  return line;
 }
 
 }  // namespace harness

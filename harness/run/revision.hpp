@@ -1,8 +1,9 @@
-// The git revision that a result records.
+// The git revision that a result records, and the commits between two revisions.
 #pragma once
 
 #include <filesystem>
 
+#include "compare/bisection.hpp"
 #include "result/result.hpp"
 
 namespace harness {
@@ -14,5 +15,10 @@ std::optional<Revision> revision_of(const std::filesystem::path& folder);
 // know it.
 std::optional<Revision> revision_named(const std::filesystem::path& folder,
                                        const std::string& name);
+
+// From `good` to `bad`, each a parent of the next: the first parent, where that descends from
+// `good`. Throws JobError.
+std::vector<Commit> line_of_commits(const std::filesystem::path& top, const std::string& good,
+                                    const std::string& bad);
 
 }  // namespace harness

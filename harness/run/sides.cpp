@@ -1,11 +1,18 @@
 #include "run/sides.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/threads.hpp"
 #include "config/suggest.hpp"
+#include "run/revision.hpp"
+#include "target/compile/git.hpp"
+#include "target/project.hpp"
 
 namespace harness {
 
@@ -15,6 +22,7 @@ namespace {
 
 constexpr std::string_view kGit = "git:";
 constexpr std::string_view kCuda = "cuda:";
+constexpr std::size_t kShortHashLetters = 10;
 
 // A folder that is really called "git:x" is written "./git:x".
 bool is_folder(const std::string& side) {
@@ -42,16 +50,59 @@ std::string side_name(const std::string& side) {
   return name;
 }
 
-void require_sources(const std::string& side, const std::vector<WorkloadConfig>& workloads) {
+void require_buildable(const std::string& side, const std::vector<WorkloadConfig>& workloads) {
   if (side == kGit || side == kCuda)
     throw JobError("{} needs a {} after it", side, side == kGit ? "revision" : "version");
   for (const WorkloadConfig& workload : workloads) {
-    if (is_source(workload)) continue;
+    const bool is_built = !workload.build.command.empty();
+    if (side.starts_with(kCuda) && is_built) {
+      throw JobError(
+          "{}build.command chooses its own toolkit, so {} cannot; build a copy of the project with "
+          "each toolkit, and name those folders",
+          workload.where, side);
+    }
+    if (is_source(workload) ||
+        (side.starts_with(kGit) &&
+         (!workload.settings.command.empty() || (is_built && workload.plugin.ends_with(".so"))))) {
+      continue;
+    }
     throw JobError(
-        "{}{} is not a .cu file, so {} cannot compile it; build each side into a folder, and name "
-        "those",
-        workload.where, workload.plugin, side);
+        "{}{} is not a .cu file, so {} cannot compile it. Build each side into a folder and name "
+        "those{}",
+        workload.where, workload.plugin, side,
+        side.starts_with(kGit) ? ", or give a build.command and the path of the .so that it makes"
+                               : "");
   }
+}
+
+struct NamedSide {
+  std::string text;
+  bool inside_range = false;
+};
+
+// A range has its older end too, as the baseline for the commits after it.
+std::vector<NamedSide> with_ranges_spelled_out(const Words& sides, const fs::path& top) {
+  std::vector<NamedSide> all;
+  for (const std::string& side : sides) {
+    const std::size_t dots = side.find("..");
+    if (!side.starts_with(kGit) || dots == std::string::npos) {
+      all.push_back({side});
+      continue;
+    }
+    if (side.contains("..."))
+      throw JobError("{}: a range is written git:OLD..NEW, with two dots", side);
+    const auto end = [&](const std::string& name) {
+      return hash_of_revision(top, name.empty() ? "HEAD" : name);
+    };
+    const std::string first = end(side.substr(kGit.size(), dots - kGit.size()));
+    const Words later = pieces_of(run_git(top, {"rev-list", "--topo-order", "--reverse",
+                                                first + ".." + end(side.substr(dots + 2)), "--"}));
+    if (later.empty()) throw JobError("{} has no commits; name the older revision first", side);
+    all.push_back({"git:" + first});
+    for (const std::string& commit : later)
+      all.push_back({"git:" + commit, commit != later.back()});
+  }
+  return all;
 }
 
 std::vector<Toolkit> toolkits_for(const std::vector<std::string>& sides,
@@ -98,30 +149,63 @@ std::vector<Part> parts_left_out(const std::vector<WorkloadConfig>& workloads,
 
 }  // namespace
 
-std::vector<SidePlan> plan_sides(const std::vector<std::string>& sides,
-                                 const std::vector<WorkloadConfig>& workloads) {
-  std::vector<SidePlan> plans;
+std::vector<SidePlan> plan_sides(const Words& sides, const std::vector<WorkloadConfig>& workloads) {
   for (const std::string& side : sides) {
-    if (!is_folder(side)) require_sources(side, workloads);
-    std::string name = side_name(side);
-    if (std::ranges::count(plans, name, &SidePlan::name) > 0)
-      name += fmt::format("_{}", plans.size() + 1);
-    SidePlan& plan = plans.emplace_back(
-        SidePlan{name, workloads, is_folder(side) ? Catalog::only(side) : Catalog::everywhere({})});
-    std::optional<Copy>& copy = plan.catalog.compiling.copy;
-    if (is_folder(side)) {
-      copy = {fs::canonical("."), fs::canonical(side)};
-    } else if (side.starts_with(kGit)) {
-      copy = copy_of_revision(side.substr(kGit.size()), folder_of(workloads.at(0)));
-    }
-    if (copy && copy->root == copy->original) continue;
-    for (WorkloadConfig& workload : plan.workloads) workload.settings.side = side;
+    if (!is_folder(side)) require_buildable(side, workloads);
   }
+  const auto is_git = [](const std::string& side) { return side.starts_with(kGit); };
+  const fs::path folder = folder_of(workloads.at(0));
+  const fs::path top = std::ranges::any_of(sides, is_git) ? top_of_repository(folder) : "";
+  const std::vector<NamedSide> named = with_ranges_spelled_out(sides, top);
+  Words hashes;
+  for (const NamedSide& side : named) {
+    if (is_git(side.text)) hashes.push_back(hash_of_revision(top, side.text.substr(kGit.size())));
+  }
+  const auto checkouts = top.empty()
+                             ? std::vector<std::shared_ptr<Checkout>>{}
+                             : Checkout::claim(top, hashes, purpose_of_checkouts(workloads));
   const std::vector<Toolkit> toolkits = toolkits_for(sides, workloads);
-  for (std::size_t side = 0, next = 0; side < sides.size(); ++side) {
-    if (sides[side].starts_with(kCuda)) plans[side].catalog.compiling.toolkit = toolkits.at(next++);
+
+  std::vector<SidePlan> plans;
+  std::size_t next_checkout = 0;
+  auto next_toolkit = toolkits.begin();
+  for (auto [side, inside_range] : named) {
+    SidePlan plan{{}, workloads, Catalog::everywhere({}), {}, inside_range};
+    bool is_working_tree = false;
+    if (is_git(side)) {
+      const std::string& hash = hashes[next_checkout];
+      if (side.ends_with(hash) && side.size() == kGit.size() + hash.size())
+        side.resize(kGit.size() + kShortHashLetters);
+      plan.catalog = Catalog::of_revision(top, checkouts[next_checkout++]);
+      plan.revision = revision_named(top, hash);
+    } else if (is_folder(side)) {
+      plan.catalog = Catalog::only(side);
+      plan.catalog.compiling.copy = Copy{fs::canonical("."), fs::canonical(side)};
+      is_working_tree = fs::equivalent(".", side);
+    } else {
+      plan.catalog.compiling.toolkit = *next_toolkit++;
+    }
+    if (is_working_tree || side.starts_with(kCuda)) plan.revision = revision_of(folder);
+    for (WorkloadConfig& workload : plan.workloads)
+      workload.settings.side = is_working_tree ? "" : side;
+    plan.name = side_name(side);
+    if (std::ranges::count(plans, plan.name, &SidePlan::name) > 0)
+      plan.name += fmt::format("_{}", plans.size() + 1);
+    plans.push_back(std::move(plan));
   }
   return plans;
+}
+
+// A project's build may make libraries that are opened only when a case runs.
+std::string identity_of(const BuiltSide& side) {
+  std::set<std::string> hashes;
+  for (const auto& target : side.targets) hashes.insert(target.second->info().build.hash);
+  for (const fs::directory_entry& file : fs::recursive_directory_iterator(side.checkout->root())) {
+    const fs::path name = file.path().filename();
+    if ((name.extension() == ".so" || name.string().contains(".so.")) && file.is_regular_file())
+      hashes.insert(hash_of_file(file));
+  }
+  return hash_of(fmt::to_string(fmt::join(hashes, " ")));
 }
 
 BuiltSide build_side(SidePlan plan, const CaseChoice& choice, const std::vector<Device>& devices) {
@@ -129,12 +213,23 @@ BuiltSide build_side(SidePlan plan, const CaseChoice& choice, const std::vector<
   for (const Device& device : devices) {
     if (device.kind == DeviceKind::gpu) catalog.compiling.gpus.push_back(device.architecture);
   }
+  Words notes;
+  for (const std::string& path : prepare_project(plan.workloads, catalog.compiling)) {
+    notes.push_back(fmt::format("{} lacks {}, so it was taken from the working tree.",
+                                plan.workloads[0].settings.side, path));
+  }
   std::vector<CaseSpec> cases = expand(
       choice.only.empty() ? plan.workloads : only_those_of(choice.only, plan.workloads, catalog),
       choice.overrides, [&](const WorkloadConfig& workload) { return catalog.find(workload); });
   if (!catalog.compiling.dry_run) catalog.compile_for(cases);
   std::vector<Part> not_run = parts_left_out(plan.workloads, cases, catalog);
-  return {plan.name, std::move(cases), catalog.targets(), std::move(not_run)};
+  return {plan.name,
+          std::move(cases),
+          catalog.targets(),
+          std::move(not_run),
+          plan.revision,
+          notes,
+          catalog.compiling.copy.value_or(Copy{}).checkout};
 }
 
 std::vector<std::expected<BuiltSide, std::string>> build_sides(std::vector<SidePlan> plans,

@@ -8,9 +8,11 @@
 #include "base/error.hpp"
 #include "base/process/install.hpp"
 #include "base/variables.hpp"
+#include "config/command.hpp"
 #include "config/suggest.hpp"
 #include "target/command.hpp"
 #include "target/plugin.hpp"
+#include "target/project.hpp"
 
 namespace harness {
 
@@ -19,8 +21,7 @@ namespace fs = std::filesystem;
 namespace {
 
 bool is_path(const std::string& plugin) {
-  return plugin.find('/') != std::string::npos || plugin.ends_with(".so") ||
-         plugin.ends_with(".cu");
+  return plugin.find('/') != std::string::npos || plugin.ends_with(".so") || is_source_file(plugin);
 }
 
 fs::path existing_folder(const fs::path& folder) {
@@ -51,6 +52,13 @@ Catalog Catalog::only(const fs::path& folder) {
   return catalog;
 }
 
+Catalog Catalog::of_revision(const fs::path& top, std::shared_ptr<Checkout> checkout) {
+  Catalog catalog;
+  catalog.compiling.copy = Copy{top, checkout->root(), std::move(checkout)};
+  catalog.variables_ = catalog.compiling.copy->variables();
+  return catalog;
+}
+
 std::map<std::string, fs::path> Catalog::files_by_name() const {
   std::map<std::string, fs::path> files;
   for (const fs::path& folder : folders_) {
@@ -64,6 +72,20 @@ std::map<std::string, fs::path> Catalog::files_by_name() const {
 
 fs::path Catalog::locate(const WorkloadConfig& workload) const {
   std::string name = workload.plugin;
+  if (is_path(name) && !workload.build.command.empty()) {
+    fs::path path = source_path(workload, compiling);
+    if (!exists(path)) {
+      throw JobError("{}plugin: {} does not exist{}", workload.where, name,
+                     compiling.dry_run ? ", and --dry-run does not start build.command"
+                                       : " after build.command has run");
+    }
+    if (compiling.copy && compiling.copy->checkout) {
+      Files code = libraries_of(path, variables_);
+      code.insert(path);
+      compiling.copy->require_own(code, workload.settings.side);
+    }
+    return path;
+  }
   if (is_path(name) && !exclusive_) {
     fs::path path = workload.settings.config.parent_path() / name;
     if (!exists(path)) {
@@ -98,11 +120,23 @@ const PluginInfo& Catalog::described(const WorkloadConfig& workload) {
   return known->second;
 }
 
-std::shared_ptr<const PluginInfo> Catalog::find_command(const WorkloadConfig& workload) {
+std::shared_ptr<const PluginInfo> Catalog::find_command(WorkloadConfig workload) {
+  const bool is_built = !workload.build.command.empty();
+  if (compiling.dry_run && is_built) {  // so its program may not exist yet
+    auto info = std::make_shared<PluginInfo>();
+    info->params = params_of_command(workload);
+    info->build.name = workload.plugin;
+    return info;
+  }
+  fs::path side = exclusive_ ? fs::absolute(folders_[0]) : fs::path(".");
+  if (const auto& copy = compiling.copy;
+      copy && copy->root != copy->original && (copy->checkout || is_built)) {
+    if (copy->checkout) side = copy->of(fs::current_path());
+    workload = command_in_copy(workload, *copy, side.empty() ? copy->root : side);
+  }
   std::shared_ptr<const Target>& named = targets_[workload.plugin];
   if (!named) {
-    named = std::make_shared<CommandTarget>(
-        workload, exclusive_ ? fs::absolute(folders_[0]) : fs::path("."), variables_);
+    named = std::make_shared<CommandTarget>(workload, side, variables_);
   }
   const auto* command = dynamic_cast<const CommandTarget*>(named.get());
   if (command == nullptr || !command->is_of(workload)) {

@@ -18,6 +18,9 @@ class Catalog {
   // One build of the plugins: `folder` alone, with the libraries in its `lib`.
   static Catalog only(const std::filesystem::path& folder);
 
+  // A git revision's files, and what its own build makes of them.
+  static Catalog of_revision(const std::filesystem::path& top, std::shared_ptr<Checkout> checkout);
+
   // Throws JobError for a plugin or a program that is missing or will not load.
   std::shared_ptr<const PluginInfo> find(const WorkloadConfig& workload);
 
@@ -43,7 +46,7 @@ class Catalog {
   std::map<std::string, std::filesystem::path> files_by_name() const;
   std::filesystem::path locate(const WorkloadConfig& workload) const;
   const PluginInfo& described(const WorkloadConfig& workload);
-  std::shared_ptr<const PluginInfo> find_command(const WorkloadConfig& workload);
+  std::shared_ptr<const PluginInfo> find_command(WorkloadConfig workload);
 
   bool compiles(const WorkloadConfig& workload) const;
   std::shared_ptr<const Target> source_of(const WorkloadConfig& workload);

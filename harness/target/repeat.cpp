@@ -66,6 +66,11 @@ std::string device_option(const Device& device) {
 }  // namespace
 
 std::string repeat_by_record(const Settings& settings, const Case& failed, const Device& device) {
+  if (settings.side.starts_with("git:")) {  // which only `ab` can build again
+    return fmt::format("harness ab {} {} . --only {} --mode {}{}{}", quoted(settings.config),
+                       quoted(settings.side), quoted(failed.plugin), name_of(failed.mode),
+                       set_option(failed.params, failed.env), device_option(device));
+  }
   const std::string folder = settings.config.parent_path();
   std::string command = fmt::format("{}harness record --mode {}{}",
                                     folder.empty() ? "" : "cd " + quoted(folder) + " && ",
@@ -84,7 +89,8 @@ std::string repeat_by_record(const Settings& settings, const Case& failed, const
 
 std::string repeat_by_config(const CaseSpec& spec, const Case& failed, const Device& device) {
   // Only `ab` can compile a side again.
-  const bool of_side = spec.info->compilation && !spec.settings->side.empty();
+  const bool of_side = spec.settings->side.starts_with("git:") ||
+                       (spec.info->compilation && !spec.settings->side.empty());
   const bool exec = !of_side && exec_repeats(failed);
   std::string command =
       fmt::format("harness {} {}{} --only {}",
@@ -96,6 +102,7 @@ std::string repeat_by_config(const CaseSpec& spec, const Case& failed, const Dev
   for (const std::string& name : spec.settings->added_macros) {
     command += " -D " + quoted(assignment(name, to_text(spec.params.at(name))));
   }
+  for (const std::string& flag : spec.settings->added_flags) command += " " + quoted(flag);
   if (!exec) {
     command += fmt::format(" --mode {} --cache {}", name_of(spec.mode), name_of(spec.cache));
     if (traits_of(spec.mode).timed) command += fmt::format(" --load {}", name_of(spec.load));
@@ -105,7 +112,7 @@ std::string repeat_by_config(const CaseSpec& spec, const Case& failed, const Dev
     command += fmt::format(" --timeout {}", *spec.settings->timeout_s);
   }
   command += device_option(device);
-  if (spec.info->compilation) return command;
+  if (of_side || spec.info->compilation) return command;
   const std::filesystem::path folder = std::filesystem::path(spec.info->path).parent_path();
   if (folder == installed_plugins() || folder.parent_path() == installed_plugins()) return command;
   // A path that climbs could spell out a home folder in a form that result files cannot hide.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/algorithm/string/trim.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -24,7 +23,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr std::size_t kMostErrorBytes = 4000;
 constexpr std::size_t kQuietCompiles = 4;
 
 // The target of a combination of macros that did not compile or will not load.
@@ -42,23 +40,21 @@ class Unbuilt final : public Target {
   Diagnosis cause_;
 };
 
-// Empty for a path that the copy does not cover.
 fs::path in_copy(const fs::path& path, const std::optional<Copy>& copy) {
-  if (!copy || copy->root == copy->original) return path;
-  const fs::path inner = (fs::weakly_canonical(path.parent_path()) / path.filename())
-                             .lexically_relative(copy->original);
-  return inner.empty() || *inner.begin() == ".." ? fs::path()
-                                                 : (copy->root / inner).lexically_normal();
+  return copy ? copy->of(path) : path;
 }
 
-// A folder to search that the copy lacks, such as one that git ignores, is taken from the original.
+// A folder to search that the copy lacks stays the original's. If a git: side then reads a file
+// there, it is refused by name, where it might otherwise take an installed one unnoticed.
 std::string flag_for_copy(const std::string& flag, const fs::path& folder, const Copy& copy) {
-  if (!starts_with_any(flag, {"-I", "-L"})) {
-    return boost::replace_all_copy(flag, (copy.original / "").string(), (copy.root / "").string());
-  }
-  const fs::path original = fs::weakly_canonical(folder / flag.substr(2));
-  const fs::path copied = in_copy(original, copy);
-  return flag.substr(0, 2) + (exists(copied) ? copied : original).string();
+  if (!starts_with_any(flag, {"-I", "-L"})) return copy.led_in(flag);
+  const fs::path written = flag.substr(2);
+  const fs::path copied = copy.of(folder / written);
+  if (!exists(copied)) return flag.substr(0, 2) + weakly_canonical(folder / written).string();
+  std::error_code absent;
+  return equivalent(copy.of(folder) / written, copied, absent)
+             ? flag
+             : flag.substr(0, 2) + copied.string();
 }
 
 Recipe recipe_of(const WorkloadConfig& workload, const Compiling& compiling) {
@@ -76,7 +72,9 @@ Recipe recipe_of(const WorkloadConfig& workload, const Compiling& compiling) {
         copied.empty() && &source != recipe.sources.data() ? folder / source : copied;
     if (!is_regular_file(path)) {
       const std::string& side = workload.settings.side;
-      if (!side.empty()) throw JobError("{}{} is not in {}", workload.where, source, side);
+      if (!side.empty())
+        throw JobError("{}{} is not in {}{}", workload.where, source, side,
+                       hint_for_failed_build(compiling));
       throw JobError("{}{} does not exist", workload.where,
                      (workload.settings.config.parent_path() / source).string());
     }
@@ -84,8 +82,10 @@ Recipe recipe_of(const WorkloadConfig& workload, const Compiling& compiling) {
     if (source.starts_with('-')) source.insert(0, "./");
   }
   if (compiling.dry_run) recipe.flags = inert_flags(recipe.flags);
-  for (std::string& flag : recipe.flags) {
-    if (compiling.copy) flag = flag_for_copy(flag, folder, *compiling.copy);
+  if (compiling.copy && compiling.copy->root != compiling.copy->original) {
+    for (std::string& flag : recipe.flags) flag = flag_for_copy(flag, folder, *compiling.copy);
+    recipe.variables = compiling.copy->variables();
+    recipe.loads_as_linked = compiling.copy->checkout != nullptr;
   }
   return recipe;
 }
@@ -102,6 +102,16 @@ fs::path folder_of(const WorkloadConfig& workload) {
   return fs::weakly_canonical(fs::absolute(workload.settings.config).parent_path());
 }
 
+fs::path folder_in_side(const WorkloadConfig& workload, const Compiling& compiling) {
+  return in_copy(folder_of(workload), compiling.copy);
+}
+
+std::string hint_for_failed_build(const Compiling& compiling) {
+  if (!compiling.copy || !compiling.copy->checkout) return {};
+  return "\nA git: side has only the revision's files. If it needs one from the working tree, list "
+         "that in build.from_working_tree.";
+}
+
 fs::path source_path(const WorkloadConfig& workload, const Compiling& compiling) {
   return in_copy(folder_of(workload) / workload.plugin, compiling.copy);
 }
@@ -109,6 +119,7 @@ fs::path source_path(const WorkloadConfig& workload, const Compiling& compiling)
 SourceTarget::SourceTarget(const WorkloadConfig& workload, const Compiling& compiling,
                            Variables variables)
     : workload_(workload),
+      copy_(compiling.copy),
       compiler_(recipe_of(workload, compiling)),
       variables_(std::move(variables)) {
   const std::vector<ParamInfo> macros = macro_params(workload.defines);
@@ -124,11 +135,14 @@ SourceTarget::SourceTarget(const WorkloadConfig& workload, const Compiling& comp
   if (!first_) {
     const Variant& failed = variants_.at(all[0]);
     if (failed.built.errors.empty()) throw JobError("{}", failed.target->defect()->message);
-    throw JobError("{} does not compile{}{}{}:\n{}", workload.plugin,
+    throw JobError("{} does not compile{}{}{}:\n{}{}", workload.plugin,
                    workload.settings.side.empty() ? "" : " in " + workload.settings.side,
                    all[0].empty() ? "" : " with " + to_text(all[0]),
                    all.size() > 1 ? ", or with any other of its defines" : "",
-                   boost::trim_right_copy(failed.built.errors.substr(0, kMostErrorBytes)));
+                   abridged(failed.built.errors),
+                   compiling.dry_run && !workload.build.command.empty()
+                       ? "\n--dry-run does not start build.command, so build the project first."
+                       : hint_for_failed_build(compiling));
   }
   info_ = first_->info();
   if (!workload.build.name.empty()) info_.build.name = workload.build.name;
@@ -154,8 +168,34 @@ Params SourceTarget::defines_in(Params params) const {
   return params;
 }
 
+void SourceTarget::require_revisions_code(const Built& built) const {
+  const Copy& copy = copy_.value();
+  const std::string& side = workload_.settings.side;
+  copy.require_own(built.read, side, compiler_.tool_folders());
+  copy.require_own(libraries_of(built.plugin, variables_), side, compiler_.tool_folders());
+  const auto is_revisions = [&](const fs::path& file) {
+    const fs::path inner = file.lexically_normal().lexically_relative(copy.root);
+    return lies_in(file.lexically_normal(), copy.root) && !copy.checkout->took(inner);
+  };
+  if (workload_.build.command.empty() && std::ranges::none_of(built.read, is_revisions)) {
+    throw JobError(
+        "{}{} is not taken from {}, and uses no file that is, so that side would measure nothing "
+        "of "
+        "the revision. Name a revision that has the code",
+        workload_.where, workload_.plugin, side);
+  }
+}
+
 SourceTarget::Variant SourceTarget::variant_of(const Params& defines) const {
-  Variant variant{compiler_.build(defines), nullptr};
+  Variant variant;
+  const auto attempt = [&] { return (variant.built = compiler_.build(defines)).errors; };
+  if (copy_ && copy_->checkout) {
+    copy_->checkout->fetching_for(attempt);
+    if (!variant.built.plugin.empty()) require_revisions_code(variant.built);
+  } else {
+    attempt();
+  }
+  variant.built.read.clear();  // a sweep has thousands of variants
   if (variant.built.plugin.empty()) {
     variant.target = std::make_shared<Unbuilt>(
         diagnose("compile_error", printable(first_error(variant.built.errors))));

@@ -1,4 +1,4 @@
-// A .cu file as a target: a plugin for each combination of its macros, compiled before any case
+// A source file as a target: a plugin for each combination of its macros, compiled before any case
 // runs.
 #pragma once
 
@@ -6,7 +6,7 @@
 
 #include "config/expand.hpp"
 #include "target/compile/compiler.hpp"
-#include "target/compile/revision.hpp"
+#include "target/compile/copy.hpp"
 #include "target/target.hpp"
 
 namespace harness {
@@ -21,6 +21,12 @@ struct Compiling {
 
 // Absolute: where the workload's relative paths start.
 std::filesystem::path folder_of(const WorkloadConfig& workload);
+
+// The same for that side. Empty if the side's copy does not cover it.
+std::filesystem::path folder_in_side(const WorkloadConfig& workload, const Compiling& compiling);
+
+// A last line for the errors of a build, or nothing.
+std::string hint_for_failed_build(const Compiling& compiling);
 
 // Where the workload's source is for that side, whether or not it exists. Empty if the side's copy
 // does not cover it.
@@ -52,8 +58,10 @@ class SourceTarget final : public Target {
   Params defines_in(Params params) const;
   void compile(const std::vector<Params>& combinations);
   Variant variant_of(const Params& defines) const;
+  void require_revisions_code(const Built& built) const;
 
   WorkloadConfig workload_;
+  std::optional<Copy> copy_;
   Compiler compiler_;
   Variables variables_;
   std::map<Params, Variant> variants_;

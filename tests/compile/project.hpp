@@ -17,7 +17,12 @@ class Project : public Script {
 #define ANSWER 0
 #endif
 static const harness_host* host;
-static int32_t launch(void*) { return 0; }
+static int32_t launch(void*) {
+#ifdef WORK
+  WORK;
+#endif
+  return 0;
+}
 static int32_t check(void*) {
   host->metric(host->self, "answer", HARNESS_PARAM_INT, {ANSWER, 0, nullptr});
   return 0;
@@ -33,6 +38,7 @@ const harness_plugin* harness_plugin_entry() {
   return &table;
 }
 )");
+    write("my project/k.cpp", read("my project/k.cu"));  // quicker still
     write("my project/answer.h", "#define ANSWER 1\n");
   }
 
