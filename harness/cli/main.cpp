@@ -50,7 +50,10 @@ void add_case_choice(CLI::App& command, Selection& selection) {
   add_list(command, "--set", selection.set, "PARAM=V,...",
            "Set parameters; several values make an axis");
   add_list(command, "-D,--define", selection.defines, "MACRO=V,...",
-           "Define macros for a .cu file; several values make an axis");
+           "Define macros for a source file; several values make an axis");
+  add_list(command, "-I", selection.include_dirs, "DIR", "Search here for a source file's headers");
+  add_list(command, "-L", selection.library_dirs, "DIR", "Link and load its libraries from here");
+  add_list(command, "-l", selection.libraries, "LIB", "Link it with this library");
   command.add_option("--only", selection.only, "Run only this plugin's workloads")
       ->type_name("PLUGIN");
   command.add_option("--device", selection.device, "auto, cpu, gpu, all, or a GPU's number")
@@ -109,7 +112,9 @@ void add_running(CLI::App& command, RunOptions& options) {
   command
       .add_option("--label", options.label, "Words by which reports and histories name this result")
       ->type_name("TEXT");
-  command.add_flag("--dry-run", options.dry_run, "Validate and list the cases");
+  command.add_flag("--dry-run", options.dry_run,
+                   "Validate and list the cases. It loads plugins, so their initialisers run; it "
+                   "starts no command");
   command.add_flag("--resume", options.resume, "Run only what an unfinished job left");
 }
 
@@ -186,7 +191,7 @@ class CommandLine {
                     [this] { return run(run_); });
     run_command
         .add_option("FILE", run_.selection.configs,
-                    "Configs or the names of shipped ones, or .cu or .so files")
+                    "Configs or the names of shipped ones, or .cu, .cpp or .so files")
         ->required();
     add_running(run_command, run_);
     add_plugin_dirs(run_command, run_.selection.plugin_dirs);
@@ -201,9 +206,9 @@ class CommandLine {
         "ab", "Run several builds or commands in turn, then diff each against the first",
         "harness ab softmax.cu git:HEAD .", [this] { return ab(ab_); });
     ab_command.add_option("FILE", ab_.selection.configs)->expected(1)->allow_extra_args(false);
-    ab_command.add_option(
-        "SIDE", ab_.sides,
-        "Each a folder, git:REVISION or cuda:VERSION, the baseline first; . is the working tree");
+    ab_command.add_option("SIDE", ab_.sides,
+                          "Each a folder, git:REVISION, git:OLD..NEW or cuda:VERSION, the baseline "
+                          "first; . is the working tree");
     CLI::Option* commands = add_list(ab_command, "--command", ab_.commands, "'PROGRAM ARG...'",
                                      "A side, in place of a file and sides");
     for (CLI::Option* key : add_command_keys(ab_command, ab_.selection)) key->needs(commands);
@@ -212,6 +217,22 @@ class CommandLine {
     add_measuring(ab_command, ab_.selection, ab_.sampling);
     add_judging(ab_command, ab_.judging);
     add_format(ab_command, ab_.format, {"text", "markdown"});
+
+    CLI::App& bisect_command =
+        add_command("bisect", "Find the commit that made a case slower",
+                    "harness bisect softmax.cu v1.2", [this] { return bisect(bisect_); });
+    bisect_command.add_option("FILE", bisect_.selection.configs)
+        ->required()
+        ->expected(1)
+        ->allow_extra_args(false);
+    bisect_command.add_option("GOOD", bisect_.good, "A revision that was fast")->required();
+    bisect_command.add_option("BAD", bisect_.bad, "A later one that is slow")
+        ->capture_default_str();
+    add_output(bisect_command, bisect_.output, "DIR",
+               "Write the last pair's results here, as before.json and after.json");
+    add_measuring(bisect_command, bisect_.selection, bisect_.sampling);
+    add_judging(bisect_command, bisect_.judging);
+    add_format(bisect_command, bisect_.format, {"text", "markdown", "json"});
 
     CLI::App& exec_command =
         add_command("exec", "Become the worker for one case, for cuda-gdb or ncu",
@@ -287,6 +308,7 @@ class CommandLine {
   int status_ = 0;
   RunOptions run_;
   AbOptions ab_;
+  BisectOptions bisect_;
   Selection exec_;
   DiffFilesOptions diff_;
   ReportOptions report_;

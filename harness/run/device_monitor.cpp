@@ -102,7 +102,7 @@ Reading DeviceMonitor::read(const Device& device) {
 }
 
 void DeviceMonitor::dismiss() {
-  if (surveyor_) surveyor_->dismiss();
+  if (surveyor_ && !kept_) surveyor_->dismiss();
 }
 
 std::vector<Device> choose_devices(const std::string& choice, const Survey& survey) {

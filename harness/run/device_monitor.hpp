@@ -26,12 +26,16 @@ class DeviceMonitor {
   // Lets the surveyor exit, while the last workers do.
   void dismiss();
 
+  // From now on `dismiss` does nothing, so that several jobs can have readings.
+  void keep_for_further_jobs() { kept_ = true; }
+
  private:
   std::string choice_;
   std::optional<Worker> surveyor_;
   std::optional<Survey> survey_;
   std::mutex mutex_;
   bool reading_works_ = true;
+  bool kept_ = false;
 };
 
 // The devices that `choice` means, given what was found.

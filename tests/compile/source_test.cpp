@@ -32,9 +32,67 @@ TEST_F(Project, ABuildIsReusedOnlyWhileItsInputsAreTheSame) {
   EXPECT_THAT(ran.out, HasSubstr("build flags: none -> -I inc -DMORE=5"));
 }
 
+TEST_F(Project, WhateverSteersTheCompilerOrTheLinkerRenewsABuild) {
+  write("my project/c.json",
+        R"({"plugin": "k.cpp", "build": {"flags": ["-Ifirst", "-Isecond", "-Lfirst",
+      "-Lsecond", "-lpart", "--options-file", "nvcc.txt", "-Xcompiler=@gcc.txt", "more.c"]}})");
+  write("my project/answer.h", R"(#include <deep/hundreds.h>
+extern "C" int part();
+extern "C" int more();
+#define ANSWER (10000 * BY_NVCC + 1000 * BY_GCC + 100 * HUNDREDS + 10 * more() + part())
+)");
+  write("my project/second/deep/hundreds.h", "#define HUNDREDS 1\n");
+  const Ran ran =
+      in_project(R"sh(mkdir -p first/deep; echo -DBY_NVCC=1 >nvcc.txt; echo -DBY_GCC=1 >gcc.txt
+      echo 'int more(void) { return 1; }' >more.c
+      archive() { echo "int part(void) { return $2; }" | gcc -fPIC -c -x c - -o p.o; ar rcs $1/libpart.a p.o; }
+      archive second 1
+      for change in : : 'archive first 2' 'sed -i s/1/2/ more.c' \
+          'echo "#define HUNDREDS 2" >first/deep/hundreds.h' 'sed -i s/1/2/ gcc.txt' 'sed -i s/1/2/ nvcc.txt'; do
+        eval "$change"; quick c.json -o $((++n)).json
+      done)sh");
+  ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
+  std::vector<std::string> answers;
+  for (int n = 1; n <= 7; ++n) answers.push_back(answer_in(fmt::format("{}.json", n)));
+  EXPECT_THAT(answers, testing::ElementsAre("11111", "11111 cached", "11112", "11122", "11222",
+                                            "12222", "22222"));
+}
+
+TEST_F(Project, AHostCompilerInTheFlagsIsUsedInAnyTemporaryFolder) {
+  write("my project/c.json", R"({"plugin": "k.cu", "build": {"flags": ["-ccbin", "./own++"]}})");
+  write("my project/answer.h", "#define ANSWER OWN\n");
+  const Ran ran = in_project(
+      R"sh(printf '#!/bin/sh\nexec "%s" -DOWN=7 "$@"\n' "$(host_gxx)" >own++; chmod +x own++
+      mkdir "../my tmp"; TMPDIR="$HOME/my tmp" quick c.json -o out.json)sh");
+  ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
+  EXPECT_EQ(answer_in("out.json"), "7");
+}
+
+TEST_F(Project, LinkTimeOptimisationNeedsNoArchitecture) {
+  if (script("touch e.cu; nvcc -dlto -arch=sm_90 -shared -Xcompiler=-fPIC e.cu").status != 0)
+    GTEST_SKIP() << "this toolkit has no libnvvm";
+  write("my project/c.json", R"({"plugin": "k.cu", "build": {"flags": ["-dlto"]}})");
+  const Ran ran = in_project("CUDAARCHS=90-real quick c.json -o out.json");
+  ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
+  EXPECT_THAT(result("out.json").environment.plugins.at(0).architectures,
+              testing::Contains("sm_90"));
+}
+
+TEST_F(Project, ASourceWithNoConfigFindsItsHeadersAndLoadsTheLibraryThatItLinked) {
+  write("my project/inc/answer.h", "extern \"C\" int part();\n#define ANSWER part()\n");
+  const Ran ran = in_project(R"sh(mkdir src 'my lib' other; mv k.cpp src
+      library() { echo "int part(void) { return $2; }" | gcc -shared -fPIC -x c - -o "$1/libpart.so"; }
+      library 'my lib' 4; library other 5
+      LD_LIBRARY_PATH=$PWD/other quick src/k.cpp -I inc -L 'my lib' -lpart -o out.json
+      ! quick faults.so -lpart)sh");
+  ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
+  EXPECT_EQ(answer_in("out.json"), "4");
+  EXPECT_THAT(ran.err, HasSubstr("-l needs a plugin that is a .cu or .cpp"));
+}
+
 TEST_F(Project, AHeaderThatChangesDuringACompileIsCompiledAgain) {
   const Ran ran = in_project(
-      R"sh(printf '#!/bin/bash\n"%s" "$@" || exit\n[[ $* != *-shared* ]] || echo "#define ANSWER 2" >answer.h\n' "$(host_gxx)" >../g++
+      R"sh(printf '#!/bin/bash\n"%s" "$@" || exit\n[[ $* != *cudafe1.cpp* ]] || echo "#define ANSWER 2" >answer.h\n' "$(host_gxx)" >../g++
       chmod +x ../g++; export CUDAHOSTCXX=$PWD/../g++
       quick k.cu -o 1.json; quick k.cu -o 2.json)sh");
   ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
@@ -139,8 +197,10 @@ TEST_F(Project, ACudaSideInstallsOnlyWhatTheMachineLacks) {
 TEST_F(Project, ADryRunStartsNoProgramThatTheConfigNames) {
   fake("planted", "touch started");
   write("my project/c.json", R"j({"plugin": "k.cu", "defines": {"A": {"from": 1, "to": 40}},
-      "build": {"flags": ["-ccbin", "planted", "-DB=$(planted)", "-Xcompiler=-wrapper,planted"]}})j");
-  const Ran ran = in_project("quick c.json --dry-run; test ! -e started");
+      "build": {"flags": ["-ccbin", "planted", "-DB=$(planted)", "-Xcompiler=-wrapper,planted"],
+          "command": ["planted"]}})j");
+  write("my project/p.json", R"({"command": ["./unbuilt"], "build": {"command": ["planted"]}})");
+  const Ran ran = in_project("quick c.json --dry-run; quick p.json --dry-run; test ! -e started");
   EXPECT_EQ(ran.status, 0) << ran.err;
   EXPECT_THAT(ran.out, HasSubstr("40 cases"));
 }
@@ -170,6 +230,9 @@ TEST_F(Project, BadInputIsNamed) {
            {R"({"plugin": "k.cu", "defines": {"A": {"from": 1, "to": 20000}}})",
             "more than 10000 builds"},
            {R"({"plugin": "twice", "defines": {"A": 1}})", "needs a plugin that is a .cu"},
+           {R"({"plugin": "twice", "build": {"flags": "-G"}})", "build.flags needs a plugin"},
+           {R"({"plugin": "k.cu", "build": {"command": "make all"}})", "a list of a program"},
+           {R"({"plugin": "k.cu", "build": {"command": ["no-such-make"]}})", "no-such-make"},
            {R"({"plugin": "twice", "best": "m"})", "did you mean 'n'"}}) {
     write("my project/c.json", config);
     const Ran ran = in_project("quick c.json");

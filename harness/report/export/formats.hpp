@@ -3,11 +3,13 @@
 
 #include <string>
 
+#include "compare/bisection.hpp"
 #include "compare/diff.hpp"
 
 namespace harness {
 
 std::string diff_json(const Diff& diff);
+std::string bisection_json(const Bisection& found);
 
 std::string result_csv(const Result& result);
 // Only the rows of the winners and their ties.
