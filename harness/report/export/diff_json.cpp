@@ -25,12 +25,12 @@ Json json_of(const PartDiff& part) {
 }  // namespace
 
 std::string diff_json(const Diff& diff) {
-  Json head{{"verdict", std::array{"pass", "fail", "none"}.at(diff.exit_status)},
+  Json head{{"exit_status", diff.exit_status},
+            {"notes", diff.notes},
+            {"verdict", std::array{"pass", "fail", "none"}.at(diff.exit_status)},
             {"reason", reason_for_status(diff)},
             {"failures", diff.failures},
             {"waived", diff.waived},
-            {"exit_status", diff.exit_status},
-            {"notes", diff.notes},
             {"environment", Json::array()}};
   for (const auto& [key, side] : {std::pair{"old", diff.before}, {"new", diff.after}}) {
     head[key]["devices"] = Json::array();

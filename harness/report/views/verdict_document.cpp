@@ -44,7 +44,9 @@ std::string side_text(const Result& result, const std::string& name) {
 }  // namespace
 
 std::string reason_for_status(const Diff& diff) {
-  if (diff.exit_status == 1) return counts_text(diff.failures);
+  if (diff.exit_status == 1)
+    return counts_text(diff.failures) +
+           (diff.failures.contains("failing") ? ", and no case passes" : "");
   if (diff.exit_status == 2)
     return diff.after->complete ? "nothing could be compared" : "the new result is incomplete";
   std::string reason =

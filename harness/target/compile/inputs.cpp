@@ -69,13 +69,29 @@ bool is_marker(std::string_view line) {
          std::isdigit(static_cast<unsigned char>(line[2])) != 0;
 }
 
-std::string code_in(std::string_view preprocessed) {
-  std::string code;
-  for (const auto part : std::views::split(preprocessed, '\n')) {
-    const std::string_view line(part);
-    if (!is_marker(line) && line.find_first_not_of(' ') != std::string_view::npos) code += line;
+void for_each_line(std::string_view text, const auto& use) {
+  while (!text.empty()) {
+    const std::size_t size = std::min(text.find('\n'), text.size() - 1) + 1;
+    use(text.substr(0, size));
+    text.remove_prefix(size);
   }
-  return code;
+}
+
+void add_preprocessed(const std::string& text, const Steps& steps, Inputs& inputs) {
+  std::string code;
+  std::string places;  // the markers and blank lines, each with its place in the code
+  for_each_line(text, [&](std::string_view line) {
+    if (!is_marker(line) && line.find_first_not_of(" \n") != std::string_view::npos) {
+      code += line;
+    } else if (!line.contains(steps.scratch.native())) {
+      places.append(std::to_string(code.size())).append(line);
+    }
+  });
+  inputs.hash += hash_of(code);
+  inputs.key += hash_of(code) + hash_of(places);
+  inputs.files.merge(existing(files_in_preprocessed(text), steps));
+  // The assembler reads these files, and the preprocessor knows nothing of them.
+  if (code.contains(".incbin") || code.contains(".include ")) inputs.complete = false;
 }
 
 std::string link_of_libraries(const Steps& steps) {
@@ -117,13 +133,8 @@ std::expected<Inputs, std::string> inputs_of(const Steps& steps) {
   inputs.complete = answers.back().status == 0;  // the real link will say what is wrong
   for (const auto& [step, answer] : std::views::zip(steps.preprocess, answers)) {
     if (answer.status != 0) return std::unexpected(steps.warnings + answer.output);
-    std::string text = read_file(steps.folder / file_after("-o", step), SIZE_MAX, "source");
-    inputs.files.merge(existing(files_in_preprocessed(text), steps));
-    inputs.hash += hash_of(code_in(text));
-    // The assembler reads these files, and the preprocessor knows nothing of them.
-    if (text.contains(".incbin") || text.contains(".include ")) inputs.complete = false;
-    boost::erase_all(text, steps.scratch.native());
-    inputs.key += hash_of(text);
+    add_preprocessed(read_file(steps.folder / file_after("-o", step), SIZE_MAX, "source"), steps,
+                     inputs);
   }
 
   const fs::path bin = steps.variables.contains("_HERE_") ? steps.variables.at("_HERE_") : "/bin";
@@ -156,11 +167,10 @@ Files linked_by(const Steps& steps) {
 // the others may come from #line.
 Words files_in_preprocessed(std::string_view text) {
   Words files;
-  for (const auto part : std::views::split(text, '\n')) {
-    const std::string_view line(part);
+  for_each_line(text, [&](std::string_view line) {
     const std::size_t end = is_marker(line) ? line.rfind('"') : std::string_view::npos;
     if (end == std::string_view::npos || (!files.empty() && !line.substr(end).starts_with("\" 1")))
-      continue;
+      return;
     std::string& file = files.emplace_back();
     for (std::size_t i = line.find('"') + 1; i < end; ++i) {
       if (line[i] == '\\' && std::isdigit(static_cast<unsigned char>(line[++i])) != 0) {
@@ -170,7 +180,7 @@ Words files_in_preprocessed(std::string_view text) {
         file += line[i];
       }
     }
-  }
+  });
   return files;
 }
 
