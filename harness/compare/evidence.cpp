@@ -11,6 +11,7 @@
 #include "compare/kernel_evidence.hpp"
 #include "result/kernel_name.hpp"
 #include "stats/centre.hpp"
+#include "stats/levels.hpp"
 
 namespace harness {
 namespace {
@@ -117,6 +118,11 @@ std::string memory_change_text(const Case& before, const Case& after) {
 Lines evidence_between(const Case& before, const Case& after,
                        const std::vector<KernelPair>& pairs) {
   Lines lines;
+  for (const auto& [side, each] : {std::pair{"old", &before}, {"new", &after}}) {
+    if (!each->timing) continue;
+    if (const std::string text = two_levels_text(*each->timing, each->timing->timer); !text.empty())
+      lines.push_back(fmt::format("the {} side has {}", side, text));
+  }
   compare_findings(before, after, lines);
   compare_metrics(before, after, lines);
   compare_errors(before, after, lines);
