@@ -6,14 +6,38 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "result/files/any.hpp"
+#include "run/revision.hpp"
 
 namespace harness::cli {
+namespace {
+
+// Asks the repository that holds the file, and then that of the current folder.
+class GitDates {
+ public:
+  std::string operator()(const std::string& file, const std::string& commit) {
+    if (commit.find_first_not_of("0123456789abcdef") != std::string::npos) return {};
+    for (const auto& folder :
+         {std::filesystem::absolute(file).parent_path(), std::filesystem::path(".")}) {
+      const auto [is_repository, added] = repositories_.try_emplace(folder);
+      if (added) is_repository->second = revision_named(folder, "HEAD").has_value();
+      if (!is_repository->second) continue;
+      if (const std::optional<Revision> revision = revision_named(folder, commit))
+        return revision->committed;
+    }
+    return {};
+  }
+
+ private:
+  std::map<std::filesystem::path, bool> repositories_;
+};
+
+}  // namespace
 
 int history(const HistoryOptions& options) {
   const double threshold = options_of(options.judging).threshold;
   const Words files = files_in(options.results);
   protect(files, options.output);
-  const Archive archive = read_archive(files);
+  const Archive archive = read_archive(files, GitDates());
   if (archive.results.empty()) throw JobError("{}", archive.problems.at(0));
   const History made = history_of(archive, threshold);
   if (options.format == "json" || options.format == "html") {

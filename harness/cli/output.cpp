@@ -25,7 +25,7 @@ bool is_line_of_counts(std::string line) {
   if (space == 0 || space == std::string::npos || line[space] != ' ') return false;
   const std::string word = line.substr(space + 1, line.find_first_of(",;") - space - 1);
   return from_name<Status>(word) || from_name<Verdict>(word) ||
-         (word.starts_with("results of ") && word.ends_with(" cases"));
+         (word.starts_with("result") && word.contains(" of ") && word.contains(" case"));
 }
 
 // Whether `report`, `diff` or `history` wrote the file. An export for Google Benchmark can be read

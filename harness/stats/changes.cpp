@@ -1,5 +1,6 @@
-// The series is cut into pieces, each level or sloping. It starts with a piece for each value, and
-// joins the neighbours that lose least by it, while that loss is less than noise could explain.
+// Outliers are left out, and a second level is moved down onto the first. The rest is cut into
+// pieces, each level or sloping: starting with a piece for each value, the neighbours that lose
+// least by it are joined, while that loss is less than noise could explain.
 #include "stats/changes.hpp"
 
 #include <algorithm>
@@ -8,57 +9,65 @@
 #include <set>
 
 #include "stats/centre.hpp"
+#include "stats/levels.hpp"
+#include "stats/noise.hpp"
 
 namespace harness {
 namespace {
 
 // Costs are sums of squares, in units of the noise's variance.
 constexpr double kSlopeCost = 12;
-constexpr double kPlausibleCost = 6;
-constexpr double kSpike = 4;  // standard deviations
+constexpr double kPlausibleCost = 6;  // the most that a step's other places may add
+// A value that is farther than so many deviations from its level counts as that far.
+constexpr double kMostPull = 2.5;
 
-double cut_cost(std::size_t count) { return 6 + 3 * std::log(static_cast<double>(count)); }
+// A value that is no outlier, and its place in the series.
+struct Kept {
+  std::size_t at = 0;
+  double value = 0;
+};
 
 struct Piece {
   double count = 0;
-  double mean = 0;
-  double slope = 0;  // for each value; 0 unless it earns its cost
+  double first = 0;  // the fit at its two ends, which are equal unless a slope is worth its cost
+  double last = 0;
   double cost = 0;
 
-  double rise() const { return slope * (count - 1); }
-  double first() const { return mean - rise() / 2; }
-  double last() const { return mean + rise() / 2; }
-  double end_variance() const { return (slope == 0 ? 1 : 4) / count; }
+  double end_variance() const { return (first == last ? 1 : 4) / count; }
 };
 
-// Fits any stretch in constant time.
+// Fits any stretch in constant time, in units of the noise.
 class Fits {
  public:
-  explicit Fits(const std::vector<double>& values) : sums_(1) {
-    for (const long double value : values) {
-      const Sums& so_far = sums_.back();
-      const auto index = static_cast<long double>(sums_.size() - 1);
-      sums_.push_back(
-          {so_far.plain + value, so_far.squares + value * value, so_far.moment + index * value});
+  Fits(const std::vector<Kept>& kept, double noise) : kept_(kept), sums_(1) {
+    for (const auto& [at, value] : kept) {
+      const long double x = at;
+      const long double y = (value - kept[0].value) / noise;
+      const Sums sums = sums_.back();
+      sums_.push_back({sums.x + x, sums.y + y, sums.xx + x * x, sums.xy + x * y, sums.yy + y * y});
     }
   }
 
   Piece of(std::size_t from, std::size_t to) const {
+    const Sums& a = sums_[from];
+    const Sums& b = sums_[to];
     const auto count = static_cast<double>(to - from);
-    const long double sum = sums_[to].plain - sums_[from].plain;
-    const long double squares = sums_[to].squares - sums_[from].squares;
-    Piece piece{count, static_cast<double>(sum / count), 0,
-                static_cast<double>(squares - sum * sum / count)};
+    const long double x = (b.x - a.x) / count;
+    const long double y = (b.y - a.y) / count;
+    const auto mean = static_cast<double>(y);
+    const auto squares = static_cast<double>(b.yy - a.yy - count * y * y);
+    const auto moment = static_cast<double>(b.xy - a.xy - count * x * y);
     constexpr double kFewestSloping = 4;
-    if (count < kFewestSloping) return piece;
-    const double middle = static_cast<double>(from + to - 1) / 2;
-    const auto moment = static_cast<double>(sums_[to].moment - sums_[from].moment - middle * sum);
-    const double spread = count * (count * count - 1) / 12;
-    if (const double gain = moment * moment / spread - kSlopeCost; gain > 0) {
-      piece.slope = moment / spread;
-      piece.cost -= gain;
-    }
-    return piece;
+    const double slope =
+        count < kFewestSloping ? 0 : moment / static_cast<double>(b.xx - a.xx - count * x * x);
+    // A short stretch has more places in which to slope by chance.
+    const double gain =
+        slope * moment - kSlopeCost - 6 * std::log(static_cast<double>(kept_.size()) / count);
+    if (gain <= 0) return {count, mean, mean, squares};
+    const auto fit = [&](std::size_t i) {
+      return mean + slope * static_cast<double>(kept_[i].at - x);
+    };
+    return {count, fit(from), fit(to - 1), squares - gain};
   }
 
   double cost(std::size_t from, std::size_t cut, std::size_t to) const {
@@ -67,10 +76,13 @@ class Fits {
 
  private:
   struct Sums {
-    long double plain = 0;
-    long double squares = 0;
-    long double moment = 0;
+    long double x = 0;
+    long double y = 0;
+    long double xx = 0;
+    long double xy = 0;
+    long double yy = 0;
   };
+  const std::vector<Kept>& kept_;
   std::vector<Sums> sums_;
 };
 
@@ -115,26 +127,13 @@ void refine_cuts(const Fits& fits, Cuts& cuts) {
   }
 }
 
-// In units of the noise, from the first value, and without spikes.
-std::vector<double> standardized(const std::vector<double>& values, double noise) {
-  std::vector<double> clean(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto near = values.begin() +
-                      static_cast<std::ptrdiff_t>(std::clamp<std::size_t>(i, 1, values.size() - 2));
-    const double usual = median({near - 1, near + 2});
-    clean[i] =
-        ((std::abs(values[i] - usual) > kSpike * noise ? usual : values[i]) - values[0]) / noise;
-  }
-  return clean;
-}
-
 Shift step_at(const Fits& fits, std::size_t from, std::size_t cut, std::size_t to) {
   const Piece before = fits.of(from, cut);
   const Piece after = fits.of(cut, to);
   Shift step{true,
              cut,
              cut,
-             after.first() - before.last(),
+             after.first - before.last,
              std::sqrt(before.end_variance() + after.end_variance()),
              cut,
              cut};
@@ -173,32 +172,15 @@ class Drift {
   Shift sum_{.is_step = false};
 };
 
-}  // namespace
-
-double noise_of(const std::vector<double>& values) {
-  if (values.size() < 3) return 0;
-  std::vector<double> gaps(values.size() - 1);
-  for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i] = std::abs(values[i + 1] - values[i]);
-  // The median gives a first scale, which says what is a step or a spike.
-  constexpr double kReach = 6;
-  const double reach = kReach * median(gaps);
-  std::erase_if(gaps, [&](double gap) { return gap > reach; });
-  for (double& gap : gaps) gap *= gap;
-  return std::sqrt(mean_of(gaps).value / 2);
-}
-
-std::vector<Shift> shifts_in(std::vector<double> values, double noise, double threshold) {
-  if (values.size() < kFewestForShifts) return {};
-  // Nothing is gained by resolving moves far below the threshold.
-  noise = std::max({noise, threshold / 50, 1e-6});
+std::vector<Shift> shifts_among(const std::vector<Kept>& kept, double noise, double threshold) {
+  if (kept.size() < kFewestForShifts) return {};
   threshold /= noise;
-  values = standardized(values, noise);
-  const Fits fits(values);
-  Cuts cuts(values.size() + 1);
+  const Fits fits(kept, noise);
+  Cuts cuts(kept.size() + 1);
   for (std::size_t i = 0; i < cuts.size(); ++i) cuts[i] = i;
-  // Cuts that are a little out of place must not be lost, nor prop each other up.
+  // The first round keeps weaker cuts too, since they may become strong once they are moved.
   for (const double share : {0.5, 1.0, 1.0}) {
-    cuts = join(fits, cuts, share * cut_cost(values.size()));
+    cuts = join(fits, cuts, share * cost_of_change(kept.size()));
     refine_cuts(fits, cuts);
   }
 
@@ -209,17 +191,100 @@ std::vector<Shift> shifts_in(std::vector<double> values, double noise, double th
       const Shift step = step_at(fits, cuts[i - 1], cuts[i], cuts[i + 1]);
       std::abs(step.size) > threshold ? found.push_back(step) : drift.add(step);
     }
-    if (const Piece piece = fits.of(cuts[i], cuts[i + 1]); piece.slope != 0) {
-      drift.add({false, cuts[i] + 1, cuts[i + 1] - 1, piece.rise(), std::sqrt(12 / piece.count)});
+    if (const Piece piece = fits.of(cuts[i], cuts[i + 1]); piece.first != piece.last) {
+      drift.add({false, cuts[i] + 1, cuts[i + 1] - 1, piece.last - piece.first,
+                 std::sqrt(12 / piece.count)});
     }
   }
   drift.end();
   for (Shift& shift : found) {
-    shift.size *= noise;
-    shift.error *= noise;
+    shift = {shift.is_step,        kept[shift.at].at,   kept[shift.last].at,
+             shift.size * noise,   shift.error * noise, kept[shift.earliest - 1].at + 1,
+             kept[shift.latest].at};
   }
-  std::ranges::stable_sort(found, {}, &Shift::at);
   return found;
+}
+
+// Adds the shifts in how often the values fall on the second level. `heights` has 0 or that level's
+// height for each value. One that may be at the place of a step is part of that step.
+void add_shifts_between_levels(std::vector<Shift>& shifts, const std::vector<Kept>& heights,
+                               double height, double threshold) {
+  // Values of two sizes vary most when they are equally common, and then by half their difference.
+  for (const Shift& more : shifts_among(heights, height / 2, threshold)) {
+    const auto step = std::ranges::find_if(shifts, [&](const Shift& each) {
+      return each.is_step && each.earliest <= std::max(more.latest, more.last) &&
+             each.latest >= more.earliest;
+    });
+    if (step == shifts.end()) {
+      shifts.push_back(more);
+    } else {
+      step->size += more.size;
+      step->error = std::hypot(step->error, more.error);
+    }
+  }
+  std::erase_if(shifts, [&](const Shift& each) { return std::abs(each.size) <= threshold; });
+}
+
+// The outliers at the end, if the last is farther out than all but one in twenty earlier values.
+std::optional<Shift> newest_apart(const std::vector<Placement>& placements, double threshold) {
+  const double size = placements.back().distance;
+  std::size_t at = placements.size();
+  while (at > 0 && placements[at - 1].is_outlier && placements[at - 1].distance / size > 0.5) --at;
+  const auto as_far = static_cast<std::size_t>(
+      std::count_if(placements.begin(), placements.begin() + static_cast<std::ptrdiff_t>(at),
+                    [&](const Placement& each) { return each.distance / size > 0.75; }));
+  if (at == placements.size() || at == 0 || std::abs(size) <= threshold || 20 * as_far > at)
+    return std::nullopt;
+  return Shift{.at = at, .last = placements.size() - 1, .size = size, .earliest = at, .latest = at};
+}
+
+// Among the newest values, from `since` on.
+std::optional<std::array<double, 2>> levels_since(std::size_t since,
+                                                  const std::vector<double>& values,
+                                                  const std::vector<Placement>& placements,
+                                                  double threshold) {
+  constexpr std::size_t kFewest = 10;
+  constexpr std::size_t kMost = 60;
+  std::vector<double> recent;
+  for (std::size_t i = values.size(); i > since && recent.size() < kMost; --i) {
+    if (!placements[i - 1].is_outlier) recent.push_back(values[i - 1]);
+  }
+  if (recent.size() < kFewest) return std::nullopt;
+  auto levels = two_levels_of(recent, threshold);
+  if (!levels) {  // a few slow results may blur the upper level
+    std::ranges::sort(recent);
+    recent.resize(recent.size() - recent.size() / 10);
+    levels = two_levels_of(recent, threshold);
+  }
+  if (!levels) return std::nullopt;
+  return std::array{median((*levels)[0]), median((*levels)[1])};
+}
+
+}  // namespace
+
+Changes changes_in(const std::vector<double>& values, double least_noise, double threshold) {
+  if (values.size() < kFewestForShifts) return {};
+  // Nothing is gained by resolving moves far below the threshold.
+  const auto [noise, placements] = fit_noise(values, std::max({least_noise, threshold / 50, 1e-6}));
+  const double reach = kMostPull * noise.deviation;
+  std::vector<Kept> on_first_level;
+  std::vector<Kept> heights;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto& [on_second_level, is_outlier, distance] = placements[i];
+    if (is_outlier) continue;
+    heights.push_back({i, on_second_level ? noise.second_level : 0});
+    on_first_level.push_back(
+        {i, values[i] - heights.back().value - distance + std::clamp(distance, -reach, reach)});
+  }
+
+  Changes changes{shifts_among(on_first_level, noise.deviation, threshold),
+                  newest_apart(placements, threshold), std::nullopt};
+  if (noise.second_level > 0)
+    add_shifts_between_levels(changes.shifts, heights, noise.second_level, threshold);
+  std::ranges::stable_sort(changes.shifts, {}, &Shift::at);
+  changes.levels = levels_since(changes.shifts.empty() ? 0 : changes.shifts.back().last, values,
+                                placements, threshold);
+  return changes;
 }
 
 }  // namespace harness

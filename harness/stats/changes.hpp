@@ -1,7 +1,9 @@
 // Steps and slow drift in a series of times. All values are logarithms.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 namespace harness {
@@ -19,11 +21,16 @@ struct Shift {
   std::size_t latest = 0;
 };
 
-// The standard deviation of one value, by the differences of neighbours. Steps hardly move it.
-double noise_of(const std::vector<double>& values);
+struct Changes {
+  // Those larger than the threshold, in order. Smaller steps that add up to more are drift.
+  std::vector<Shift> shifts;
+  // Where the newest values stand far apart, but are too few to be a step.
+  std::optional<Shift> newest;
+  // Where the newest values fall at random on two levels.
+  std::optional<std::array<double, 2>> levels;
+};
 
-// Those larger than `threshold`, in order. Smaller steps that add up to more are drift. A lone
-// value that stands apart is no change, so the last step needs two values after it.
-std::vector<Shift> shifts_in(std::vector<double> values, double noise, double threshold);
+// The noise is taken from the series, but its standard deviation is at least `least_noise`.
+Changes changes_in(const std::vector<double>& values, double least_noise, double threshold);
 
 }  // namespace harness

@@ -10,6 +10,7 @@
 
 #include "stats/centre.hpp"
 #include "stats/estimate.hpp"
+#include "stats/levels.hpp"
 #include "support/program.hpp"
 
 namespace harness::test {
@@ -22,19 +23,19 @@ struct Rates {
   double creep_found = 0;
 };
 
-Rates rates_with(const std::function<double(std::mt19937&)>& noise) {
+Rates rates_with(const std::function<double(std::mt19937&)>& noise, double size = 0.02) {
   constexpr int kSeries = 400;
   std::mt19937 random(20270104);
   const auto shifts = [&](const std::function<double(int)>& level) {
     std::vector<double> values(100);
     for (int i = 0; i < 100; ++i) values[i] = level(i) + noise(random);
-    return shifts_in(values, noise_of(values), 0.01);
+    return changes_in(values, 0, 0.01).shifts;
   };
   Rates rates;
   const auto count = [](double& rate, bool happened) { rate += happened ? 100.0 / kSeries : 0; };
   for (int i = 0; i < kSeries; ++i) {
     const int at = 5 + i % 91;
-    const auto step = shifts([&](int night) { return night >= at ? 0.02 : 0; });
+    const auto step = shifts([&](int night) { return night >= at ? size : 0; });
     count(rates.step_found,
           step.size() == 1 && step[0].is_step && std::abs(static_cast<int>(step[0].at) - at) <= 2);
     count(rates.flat_changed, !shifts([](int) { return 0; }).empty());
@@ -79,15 +80,71 @@ TEST(Shifts, OnWideNoiseAndOnNoiseWithBadNights) {
 TEST(Shifts, AShortRegressionInALongSeriesIsTwoSteps) {
   std::vector<double> values(3000);
   std::fill_n(values.begin() + 1700, 3, 0.03);
-  const std::vector<Shift> found = shifts_in(values, 0.003, 0.01);
+  const std::vector<Shift> found = changes_in(values, 0.003, 0.01).shifts;
   ASSERT_EQ(found.size(), 2);
   EXPECT_EQ(found[0].at, 1700);
   EXPECT_NEAR(found[1].size, -0.03, 1e-6);
 }
 
-TEST(Shifts, TheLastStepNeedsTwoResults) {
-  EXPECT_TRUE(shifts_in({0, 0, 0, 0, 0.1}, 0.002, 0.01).empty());
-  EXPECT_EQ(shifts_in({0, 0, 0, 0, 0.1, 0.1}, 0.002, 0.01).at(0).at, 4);
+TEST(Shifts, WithANewCardEachNight) {
+  std::normal_distribution<double> normal;
+  expect_sound(rates_with([&](std::mt19937& random) { return 0.005 * normal(random); }, 0.03));
+}
+
+TEST(Shifts, OutliersAndTwoLevelsAreNoneAndHideNone) {
+  std::normal_distribution<double> normal;
+  std::uniform_real_distribution<double> uniform;
+  struct Kind {
+    double chance;  // of being raised
+    double least;
+    double most;
+  };
+  for (const Kind kind : {Kind{0.1, 0.3, 0.3}, {0.1, 0.05, 1}, {0.5, 0.7, 0.7}, {0.25, 0.1, 0.1}}) {
+    const Rates rates = rates_with(
+        [&](std::mt19937& random) {
+          const double raised = std::lerp(kind.least, kind.most, uniform(random));
+          const double noise = 0.005 * normal(random);
+          return uniform(random) < kind.chance ? noise + raised : noise;
+        },
+        0.03);
+    EXPECT_LE(rates.flat_changed, 2);
+    EXPECT_GE(rates.step_found, 90);
+    EXPECT_GE(rates.creep_found, 98);
+  }
+}
+
+TEST(Shifts, TwoLevelsAreNamedAndSettlingOnOneIsAStep) {
+  std::mt19937 random(1);
+  std::vector<double> values(200);
+  for (double& value : values) value = random() % 2 == 0 ? 0 : 0.5;
+  EXPECT_EQ(changes_in(values, 0.01, 0.01).levels, (std::array{0.0, 0.5}));
+  std::fill_n(values.begin() + 100, 100, 0.5);
+  const Changes settled = changes_in(values, 0.01, 0.01);
+  ASSERT_EQ(settled.shifts.size(), 1);
+  EXPECT_NEAR(settled.shifts[0].size, 0.25, 0.1);
+  EXPECT_FALSE(settled.levels);
+}
+
+TEST(Shifts, TheLastStepNeedsTwoResultsAndOneStandsApart) {
+  const Changes one = changes_in({0, 0, 0, 0, 0.1}, 0.002, 0.01);
+  EXPECT_TRUE(one.shifts.empty());
+  EXPECT_NEAR(one.newest.value().size, 0.1, 1e-9);
+  const Changes two = changes_in({0, 0, 0, 0, 0.1, 0.1}, 0.002, 0.01);
+  EXPECT_EQ(two.shifts.at(0).at, 4);
+  EXPECT_FALSE(two.newest);
+  EXPECT_FALSE(changes_in({0, 0.1, 0, 0, 0, 0.1, 0, 0, 0, 0.1}, 0.002, 0.01).newest);
+}
+
+TEST(Levels, AreNamedOnlyWhereTheRunsFormTwoTightGroups) {
+  const auto text = [](Runs runs) {
+    Timing timing;
+    timing.runs[timing.timer] = std::move(runs);
+    return two_levels_text(timing, timing.timer);
+  };
+  EXPECT_EQ(text({{100}, {150}, {101}, {151}, {99}, {149}, {150}}),
+            "two levels: 3 runs took 100 ns and 4 took 150 ns");
+  EXPECT_EQ(text({{100}, {110}, {120}, {130}, {140}, {150}}), "");
+  EXPECT_EQ(text({{1000}, {1000}, {1010}, {1010}}), "");
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/threads.hpp"
+#include "compare/history/continuity.hpp"
 #include "result/files/any.hpp"
 #include "result/foreign_timers.hpp"
 #include "stats/centre.hpp"
@@ -18,7 +19,7 @@
 namespace harness {
 namespace {
 
-// Each holds a whole result in memory.
+// Each reading thread holds a whole result in memory.
 constexpr int kMostReaders = 8;
 
 Point::Time time_on(const Timing& timing, Timer timer) {
@@ -32,6 +33,7 @@ Point::Time time_on(const Timing& timing, Timer timer) {
 Point point_of(const Case& each) {
   Point point;
   point.device = each.device;
+  point.peak_device_bytes = each.peak_device_bytes;
   if (!each.timing) return point;
   const Timing& timing = *each.timing;
   point.times.reserve(timing.runs.size());
@@ -62,7 +64,7 @@ std::uint64_t signature_of(const Case& each) {
   return hash_bits(text);
 }
 
-// Without what differs from one result to the next.
+// Takes from the case all that its signature covers. Times are left out.
 std::shared_ptr<const Case> outcome_of(Case& each) {
   auto outcome = std::make_shared<Case>();
   outcome->status = each.status;
@@ -82,7 +84,7 @@ class Collector {
   explicit Collector(const std::vector<std::string>& files)
       : files_(files), heads_(files.size()), problems_(files.size()) {}
 
-  // From any number of threads.
+  // May be called from several threads at once.
   void take(std::size_t file) {
     try {
       read(file);
@@ -91,7 +93,7 @@ class Collector {
     }
   }
 
-  Archive finish() {
+  Archive finish(const CommitDates& commit_dates) {
     Archive archive;
     std::vector<std::size_t> order;
     for (std::size_t file = 0; file < files_.size(); ++file) {
@@ -99,6 +101,7 @@ class Collector {
     }
     std::ranges::stable_sort(
         order, {}, [&](std::size_t file) -> const std::string& { return heads_[file].started; });
+    archive.reordered_by_commit = sort_by_commit(order, commit_dates);
     std::vector<std::size_t> places(files_.size());
     for (const std::size_t file : order) {
       places[file] = archive.results.size();
@@ -121,10 +124,34 @@ class Collector {
 
  private:
   struct Growing {
-    Track track;                      // whose points are at their files, until all have been read
+    Track track;                      // until `finish`, its points' `at` indexes the files
     std::vector<std::uint32_t> rows;  // of each point in its file
     std::unordered_map<std::uint64_t, std::shared_ptr<const Case>> outcomes;
   };
+
+  // The files whose commit has a known date trade places among themselves. Returns whether any did.
+  bool sort_by_commit(std::vector<std::size_t>& order, const CommitDates& commit_dates) const {
+    std::map<std::string, std::string> dates;
+    for (const Result& head : heads_) {
+      if (head.revision && !head.revision->committed.empty())
+        dates.try_emplace(head.revision->commit, head.revision->committed);
+    }
+    std::multimap<std::string, std::size_t> by_date;
+    std::vector<std::size_t*> slots;
+    for (std::size_t& file : order) {
+      const std::optional<Revision>& revision = heads_[file].revision;
+      if (!revision) continue;
+      const auto [date, added] = dates.try_emplace(revision->commit);
+      if (added) date->second = commit_dates(files_[file], revision->commit);
+      if (date->second.empty()) continue;
+      by_date.emplace(date->second, file);
+      slots.push_back(&file);
+    }
+    const std::vector<std::size_t> before = order;
+    auto slot = slots.begin();
+    for (const auto& entry : by_date) **slot++ = entry.second;
+    return order != before;
+  }
 
   void read(std::size_t file) {
     Result& result = heads_[file] = read_any(files_[file]);
@@ -135,7 +162,9 @@ class Collector {
       Point point = point_of(each);
       point.at = file;
       const std::uint64_t signature = signature_of(each);
-      const std::string key = key_of(each, seen[key_of(each)]++);
+      // Other tools' programs may each have a benchmark of one name.
+      const std::string key =
+          key_of(each, seen[key_of(each)]++) + (result.tool.empty() ? "" : result.job);
 
       const std::lock_guard lock(mutex_);
       Growing& growing = tracks_[key];
@@ -157,11 +186,13 @@ class Collector {
 
 }  // namespace
 
-Archive read_archive(const std::vector<std::string>& files) {
+Archive read_archive(const std::vector<std::string>& files, const CommitDates& commit_dates) {
   Collector collector(files);
   for_each_index(files.size(), std::min(usable_cores(), kMostReaders),
                  [&](std::size_t file) { collector.take(file); });
-  return collector.finish();
+  Archive archive = collector.finish(commit_dates);
+  join_tracks(archive);
+  return archive;
 }
 
 }  // namespace harness

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
+#include "base/units.hpp"
 #include "compare/environment.hpp"
 #include "compare/evidence.hpp"
 #include "stats/centre.hpp"
@@ -17,50 +19,88 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-// A level's clock is the median of so many results.
+// The clock on one side of a change is the median over so many results.
 constexpr std::size_t kClockWindow = 5;
-// A step this near to a move between cards is taken for its echo, unless it is clearly elsewhere.
-constexpr std::size_t kNearMove = 2;
 constexpr double kErrorsIn95 = 1.96;
 
-class Historian {
+double clock_of(const Series& series, std::size_t from, std::size_t to) {
+  std::vector<double> clocks;
+  for (std::size_t i = from; i < std::min(to, series.points.size()); ++i)
+    clocks.push_back(series.points[i]->clock_mhz);
+  return median(clocks);
+}
+
+// The results between which a shift lies: the last before it and the first after it.
+std::pair<std::size_t, std::size_t> span_of(const Series& series, const Shift& shift) {
+  return {series.points[shift.earliest - 1]->at,
+          series.points[std::max(shift.latest, shift.last)]->at};
+}
+
+// Models of device that take turns each show a change of the code. This keeps it only in the series
+// that has the most results, and so places it best.
+void drop_repeats(const std::vector<Series>& all, std::vector<Changes>& changes) {
+  for (std::size_t own = 0; own < all.size(); ++own) {
+    for (std::size_t other = 0; other < all.size(); ++other) {
+      if (std::pair(all[other].points.size(), other) <= std::pair(all[own].points.size(), own))
+        continue;
+      std::erase_if(changes[own].shifts, [&](const Shift& shift) {
+        const auto span = span_of(all[own], shift);
+        return std::ranges::any_of(changes[other].shifts, [&](const Shift& twin) {
+          const auto [from, to] = span_of(all[other], twin);
+          const double ratio = twin.size / shift.size;
+          return from < span.second && to > span.first && ratio > 1.0 / 3;
+        });
+      });
+    }
+  }
+}
+
+class HistoryBuilder {
  public:
-  Historian(const Archive& archive, double threshold)
+  HistoryBuilder(const Archive& archive, double threshold)
       : archive_(archive), threshold_(std::log1p(threshold)) {}
 
-  History write() {
+  History build() {
     History history{&archive_, {}};
-    std::vector<std::vector<Shift>> shifts;
+    std::vector<std::vector<Changes>> changes;  // of each series of each case
     for (const Track& track : archive_.tracks) {
-      const Trend& trend =
-          history.cases.emplace_back(CaseHistory{&track, trend_of(track, archive_), {}}).trend;
-      for (const Shift& shift :
-           shifts.emplace_back(shifts_in(trend.logs, trend.noise, threshold_))) {
-        if (shift.is_step)
-          votes_[trend.points[shift.at]->at] +=
-              1 / static_cast<double>(shift.latest - shift.earliest + 1);
-      }
+      history.cases.push_back({&track, series_of(track, archive_)});
+      changes.push_back(changes_of(history.cases.back().series));
     }
     for (std::size_t i = 0; i < history.cases.size(); ++i) {
       CaseHistory& each = history.cases[i];
-      for (const Shift& shift : shifts[i]) add_shift(each, shift);
-      for (const Trend::Move& move : each.trend.moves) {
-        add(each, ChangeKind::card, *each.trend.points[move.place - 1],
-            *each.trend.points[move.place])
-            .ratio = std::exp(move.size);
-      }
+      const bool gone = add_presence(each);
+      for (std::size_t k = 0; k < each.series.size(); ++k)
+        add_series(each, each.series[k], changes[i][k], gone);
+      add_memory(each);
       add_outcomes(each);
-      add_presence(each);
       std::ranges::stable_sort(each.changes, {}, &Change::at);
     }
     return history;
   }
 
  private:
+  // Also counts a vote for the place of each step.
+  std::vector<Changes> changes_of(const std::vector<Series>& all) {
+    std::vector<Changes> changes;
+    changes.reserve(all.size());
+    for (const Series& series : all)
+      changes.push_back(changes_in(series.logs, series.least_noise, threshold_));
+    drop_repeats(all, changes);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      for (const Shift& shift : changes[i].shifts) {
+        if (!shift.is_step) continue;
+        votes_[all[i].points[shift.at]->at] +=
+            1 / static_cast<double>(shift.latest - shift.earliest + 1);
+      }
+    }
+    return changes;
+  }
+
   // Of the places that fit a step, the one where most other cases have theirs.
-  std::size_t place_of(const Trend& trend, const Shift& step) const {
+  std::size_t place_of(const Series& series, const Shift& step) const {
     const auto votes = [&](std::size_t place) {
-      const auto found = votes_.find(trend.points[place]->at);
+      const auto found = votes_.find(series.points[place]->at);
       return found == votes_.end() ? 0 : found->second;
     };
     std::size_t best = step.at;
@@ -70,39 +110,78 @@ class Historian {
     return best;
   }
 
-  static double clock_of(const Trend& trend, std::size_t from, std::size_t to) {
-    std::vector<double> clocks;
-    for (std::size_t i = from; i < std::min(to, trend.points.size()); ++i)
-      clocks.push_back(trend.points[i]->clock_mhz);
-    return median(clocks);
+  void add_series(CaseHistory& each, const Series& series, const Changes& changes, bool gone) {
+    if (series.previous != nullptr) {
+      add(each, ChangeKind::card, *series.previous, *series.points[0]).ratio =
+          std::exp(series.offset_from_previous);
+    }
+    for (Shift shift : changes.shifts) {
+      if (shift.is_step) shift.at = shift.last = place_of(series, shift);
+      add_shift(each, series, shift, shift.is_step ? ChangeKind::step : ChangeKind::drift);
+    }
+    if (series.points.back() != &each.track->points.back()) return;
+    if (changes.newest && !gone) add_shift(each, series, *changes.newest, ChangeKind::newest);
+    if (const auto& levels = changes.levels)
+      each.levels_ns = {std::exp((*levels)[0]), std::exp((*levels)[1])};
   }
 
-  void add_shift(CaseHistory& each, Shift shift) {
-    const Trend& trend = each.trend;
-    if (shift.is_step) {
-      const bool echo = std::ranges::any_of(trend.moves, [&](const Trend::Move& move) {
-        return move.place + kNearMove >= shift.at && move.place <= shift.at + kNearMove &&
-               move.place >= shift.earliest && move.place <= shift.latest;
-      });
-      if (echo) return;
-      shift.at = shift.last = place_of(trend, shift);
-    }
-    Change& change = add(each, shift.is_step ? ChangeKind::step : ChangeKind::drift,
-                         *trend.points[shift.at - 1], *trend.points[shift.last]);
-    change.at = trend.points[shift.at]->at;
+  void add_shift(CaseHistory& each, const Series& series, const Shift& shift, ChangeKind kind) {
+    const bool at_move = std::ranges::any_of(series.moves, [&](std::size_t place) {
+      return place >= shift.earliest && place <= std::max(shift.latest, shift.last);
+    });
+    if (at_move && std::abs(shift.size) <= threshold_ + series.card_margin) kind = ChangeKind::card;
+    Change& change = add(each, kind, *series.points[shift.at - 1], *series.points[shift.last]);
+    change.at = series.points[shift.at]->at;
     change.ratio = std::exp(shift.size);
-    change.ci95 = {std::exp(shift.size - kErrorsIn95 * shift.error),
-                   std::exp(shift.size + kErrorsIn95 * shift.error)};
+    if (shift.error > 0) {
+      change.ci95 = {std::exp(shift.size - kErrorsIn95 * shift.error),
+                     std::exp(shift.size + kErrorsIn95 * shift.error)};
+    }
+    const auto has_more = [&](const Series& other) { return other.ns.size() > series.ns.size(); };
+    if (std::ranges::any_of(each.series, has_more))
+      change.model = device_of(*series.points[0], archive_).name;
+    if (series.changes_card_often) {
+      std::erase_if(change.surroundings, [](const std::string& line) {
+        return line.starts_with("host: ") || line.starts_with("GPU UUID: ");
+      });
+    }
 
-    const double old_mhz = clock_of(trend, shift.at - std::min(shift.at, kClockWindow), shift.at);
-    const double new_mhz = clock_of(trend, shift.last, shift.last + kClockWindow);
+    const double old_mhz = clock_of(series, shift.at - std::min(shift.at, kClockWindow), shift.at);
+    const double new_mhz = clock_of(series, shift.last, shift.last + kClockWindow);
     if (old_mhz <= 0 || new_mhz <= 0) return;
-    // Work follows the clock wholly, partly or not at all.
+    // The most of the change that the clock can explain.
     const double by_clock = std::log(old_mhz / new_mhz) * (shift.size > 0 ? 1 : -1);
     if (by_clock < std::abs(shift.size) / 4) return;
     change.evidence.push_back(
         fmt::format("the GPU's clock: {:.0f} -> {:.0f} MHz", old_mhz, new_mhz));
     if (std::abs(shift.size) - by_clock <= threshold_) change.kind = ChangeKind::clock;
+  }
+
+  // The peak memory is a series like the times, for each model of device.
+  void add_memory(CaseHistory& each) {
+    for (const Series& series : each.series) {
+      std::vector<const Point*> points;
+      std::vector<double> logs;
+      for (const Point* point : series.points) {
+        if (point->peak_device_bytes <= 0) continue;
+        points.push_back(point);
+        logs.push_back(std::log(static_cast<double>(point->peak_device_bytes)));
+      }
+      Changes changes = changes_in(logs, 0, threshold_);
+      if (changes.newest) changes.shifts.push_back(*changes.newest);
+      for (const Shift& shift : changes.shifts) {
+        const Point& before = *points[shift.at - 1];
+        const Point& after = *points[shift.last];
+        Change& change = add(each, ChangeKind::memory, before, after);
+        change.at = points[shift.at]->at;
+        change.ratio = std::exp(shift.size);
+        change.evidence.insert(
+            change.evidence.begin(),
+            fmt::format("peak memory: {} -> {}",
+                        bytes_text(static_cast<double>(before.peak_device_bytes)),
+                        bytes_text(static_cast<double>(after.peak_device_bytes))));
+      }
+    }
   }
 
   void add_outcomes(CaseHistory& each) {
@@ -135,29 +214,35 @@ class Historian {
     }
   }
 
-  // Whether `job` ran all along beside the case's own, as a second suite in one folder does.
-  bool is_other_job(const std::string& job, const std::vector<Point>& points) const {
-    const auto is_of_job = [&](std::size_t at) { return archive_.results[at].head.job == job; };
-    if (std::ranges::any_of(points, is_of_job, &Point::at)) return false;
-    for (std::size_t at = points.front().at; at < points.back().at; ++at) {
-      if (is_of_job(at)) return true;
-    }
-    return false;
+  // Whether the result is of a job that would have had the case. Two suites may share a folder.
+  bool would_have(const Result& head, const std::vector<Point>& points) const {
+    const auto is_of_job = [&](std::size_t at) {
+      return archive_.results[at].head.job == head.job;
+    };
+    if (std::ranges::any_of(points, is_of_job, &Point::at)) return true;
+    // Another tool's job is its program. Ours is a hash of the cases, so an edit of the config
+    // gives a new one, which then never runs between the old one's results.
+    if (!head.tool.empty()) return false;
+    return std::ranges::none_of(std::views::iota(points.front().at, points.back().at), is_of_job);
   }
 
-  // A case is gone once a later result that could have had it lacks it.
-  void add_presence(CaseHistory& each) {
+  // Returns whether the case is gone.
+  bool add_presence(CaseHistory& each) {
     const std::vector<Point>& points = each.track->points;
     const auto lacks = [&](std::size_t at) {
       const Result& head = archive_.results[at].head;
-      return head.complete && !head.shard && !is_other_job(head.job, points) &&
+      return head.complete && !head.shard && would_have(head, points) &&
              std::ranges::count(head.not_run, part_of(each.track->id)) == 0;
     };
     const std::size_t first = points.front().at;
-    if (first > 0 && lacks(first - 1)) each.changes.push_back({ChangeKind::added, first, first});
+    if (std::ranges::any_of(std::views::iota(std::size_t{0}, first), lacks))
+      each.changes.push_back({ChangeKind::added, first, first});
     for (std::size_t at = points.back().at + 1; at < archive_.results.size(); ++at) {
-      if (lacks(at)) return each.changes.push_back({ChangeKind::gone, at, at});
+      if (!lacks(at)) continue;
+      each.changes.push_back({ChangeKind::gone, at, at});
+      return true;
     }
+    return false;
   }
 
   Change& add(CaseHistory& each, ChangeKind kind, const Point& before, const Point& after) {
@@ -170,6 +255,7 @@ class Historian {
     return change;
   }
 
+  // What differs in the environments of two results, as `diff` says it.
   const Lines& surroundings(const CaseId& id, const Point& before, const Point& after) {
     const auto [known, added] =
         surroundings_.try_emplace({id.plugin, before.at, before.device, after.at, after.device});
@@ -203,30 +289,7 @@ class Historian {
 }  // namespace
 
 History history_of(const Archive& archive, double threshold) {
-  return Historian(archive, threshold).write();
-}
-
-std::vector<Event> History::events() const {
-  // Where a drift began is known only roughly, so one that begins in the first half of another
-  // joins it.
-  std::multimap<std::size_t, Event::Member> by_time;
-  for (const CaseHistory& each : cases) {
-    for (const Change& change : each.changes) by_time.insert({change.at, {&each, &change}});
-  }
-  std::vector<Event> events;
-  std::map<std::pair<ChangeKind, bool>, std::size_t> latest;
-  for (const auto& [at, member] : by_time) {
-    const Change& change = *member.change;
-    const auto [place, added] = latest.try_emplace(
-        {change.kind, is_of_time(change.kind) && change.ratio > 1}, events.size());
-    const Change* first = added ? nullptr : events[place->second].members[0].change;
-    if (first == nullptr || at > (first->at + first->last) / 2) {
-      place->second = events.size();
-      events.emplace_back();
-    }
-    events[place->second].members.push_back(member);
-  }
-  return events;
+  return HistoryBuilder(archive, threshold).build();
 }
 
 }  // namespace harness

@@ -10,6 +10,7 @@ Json json_of(const Change& change) {
   if (change.last != change.at) entry["until"] = change.last;
   if (change.ratio) entry["ratio"] = *change.ratio;
   if (change.ci95) entry["ci95"] = *change.ci95;
+  if (!change.model.empty()) entry["model"] = change.model;
   entry["evidence"] = change.surroundings;
   for (const std::string& line : change.evidence) entry["evidence"].push_back(line);
   return entry;
@@ -28,6 +29,9 @@ std::string history_json(const History& history) {
   return with_cases(head, history.cases, [](const CaseHistory& each) {
     Json entry = encode(each.track->id);
     entry["device"] = each.track->points.back().device;
+    if (each.levels_ns) entry["levels_ns"] = *each.levels_ns;
+    if (const std::int64_t bytes = each.track->points.back().peak_device_bytes)
+      entry["peak_device_bytes"] = bytes;
     entry["changes"] = Json::array();
     entry["events"] = Json::array();
     for (const Change& change : each.changes)

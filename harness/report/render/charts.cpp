@@ -377,6 +377,7 @@ void add_timeline_chart(pugi::xml_node parent, const Timeline& timeline) {
          {"fill", "currentColor"},
          {"opacity", mark.from == mark.to ? 0.9 : 0.12},
          {"class", class_of(mark.tone)}});
+    if (mark.label.empty()) continue;
     add_label(svg, left, std::exchange(lower, !lower) ? 8 : 22, mark.label,
               left > kWidth * 0.75 ? "end" : "start", class_of(mark.tone));
   }

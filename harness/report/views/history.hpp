@@ -6,8 +6,9 @@
 
 namespace harness {
 
-// What happened, in order; and a table with a trend line for each case.
+// The changes that matter most, and then each change in order.
 Document events_document(const History& history);
+// A table with a trend line for each case.
 Document trends_document(const History& history);
 
 std::string history_json(const History& history);
@@ -18,7 +19,7 @@ std::string date_text(const Result& head);
 // "slower +2.1% ±0.3%"
 std::string change_text(const Change& change);
 Tone tone_of(const Change& change);
-// With the mode, unless that is timing, and the device where the case is in a result twice.
+// The case, with its mode unless that is timing, and its device if its result has several.
 std::string title_of(const CaseHistory& each, const Archive& archive);
 
 }  // namespace harness

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <set>
 
 #include "base/units.hpp"
+#include "compare/history/events.hpp"
 #include "report/views/documents.hpp"
 #include "report/views/history.hpp"
 #include "stats/centre.hpp"
@@ -16,6 +19,12 @@ constexpr std::size_t kTrendWidth = 24;
 // A trend line's full height stands for at least this share, so that noise looks like noise.
 constexpr double kLeastRange = 0.04;
 constexpr std::size_t kMostCasesInEvent = 20;
+constexpr std::size_t kEventsInSummary = 6;
+constexpr std::size_t kMostEvents = 50;
+
+std::string counted(std::size_t count, const char* thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
 
 std::string words_for(const Change& change) {
   const bool slower = change.ratio > 1;
@@ -24,12 +33,17 @@ std::string words_for(const Change& change) {
       return slower ? "slower" : "faster";
     case ChangeKind::drift:
       return slower ? "drifted slower" : "drifted faster";
+    case ChangeKind::newest:
+      return fmt::format("far {} in the newest result{}", slower ? "slower" : "faster",
+                         change.at == change.last ? "" : "s");
+    case ChangeKind::memory:
+      return slower ? "needed more memory" : "needed less memory";
     case ChangeKind::broken:
       return "began to fail";
     case ChangeKind::output_changed:
       return "output changed";
     case ChangeKind::card:
-      return "moved to another card or timer";
+      return "ran on another device or timer";
     case ChangeKind::clock:
       return "followed the GPU's clock";
     default:
@@ -45,11 +59,14 @@ std::string size_text(const Change& change) {
 }
 
 // Each column is the median of its results, and blank where the case has no time in them.
-std::string trend_line(const Trend& trend, std::size_t results) {
+std::string trend_line(const CaseHistory& each, std::size_t results) {
   const std::size_t width = std::min(results, kTrendWidth);
   std::vector<std::vector<double>> columns(width);
-  for (std::size_t i = 0; i < trend.points.size(); ++i)
-    columns[trend.points[i]->at * width / results].push_back(trend.logs[i]);
+  for (const Series& series : each.series) {
+    for (std::size_t i = 0; i < series.points.size(); ++i)
+      columns[series.points[i]->at * width / results].push_back(series.logs[i] -
+                                                                series.offset_from_first);
+  }
   std::map<std::size_t, double> levels;
   double low = INFINITY;
   double high = -low;
@@ -69,38 +86,75 @@ std::string trend_line(const Trend& trend, std::size_t results) {
   return line;
 }
 
+// "2027-01-04 nightly: 2 cases slower"
+std::string headline(const Event& event, const Archive& archive) {
+  return fmt::format(
+      "{}{}: {} {}", date_text(archive.results[event.at].head),
+      event.last == event.at ? "" : " to " + date_text(archive.results[event.last].head),
+      counted(event.members.size(), "case"), words_for(*event.members[0].change));
+}
+
+std::string member_text(const Event::Member& member, const Archive& archive) {
+  const Change& change = *member.change;
+  return fmt::format("{}{}{}{}", title_of(*member.history, archive), change.ratio ? ": " : "",
+                     size_text(change), change.model.empty() ? "" : " on " + change.model);
+}
+
 void add_event(Document& document, const Event& event, const Archive& archive) {
-  const Change& first = *event.members[0].change;
-  std::size_t last = 0;
-  std::vector<std::string> surroundings;
+  document.emplace_back(Heading{headline(event, archive), tone_of(*event.members[0].change)});
+  document.emplace_back(Line{archive.results[event.at].file, 1, true});
+  std::set<std::string> said;
   for (const Event::Member& member : event.members) {
-    last = std::max(last, member.change->last);
     for (const std::string& line : member.change->surroundings) {
-      if (std::ranges::count(surroundings, line) == 0) surroundings.push_back(line);
+      if (said.insert(line).second) document.emplace_back(Line{line, 1});
     }
   }
-  const std::size_t count = event.members.size();
-  document.emplace_back(
-      Heading{fmt::format("{}{}: {} case{} {}", date_text(archive.results[first.at].head),
-                          last == first.at ? "" : " to " + date_text(archive.results[last].head),
-                          count, count == 1 ? "" : "s", words_for(first)),
-              tone_of(first)});
-  document.emplace_back(Line{archive.results[first.at].file, 1, true});
-  for (const std::string& line : surroundings) document.emplace_back(Line{line, 1});
-  std::vector<Event::Member> members = event.members;
-  std::ranges::stable_sort(members, std::greater(), [](const Event::Member& it) {
-    return std::abs(std::log(it.change->ratio.value_or(1)));
-  });
-  members.resize(std::min(count, kMostCasesInEvent));
-  for (const auto& [history, change] : members) {
-    document.emplace_back(
-        Line{title_of(*history, archive) + (change->ratio ? ": " : "") + size_text(*change), 1});
-    for (const std::string& line : change->evidence) document.emplace_back(Line{line, 2});
+  for (const Event::Member& member : event.members | std::views::take(kMostCasesInEvent)) {
+    document.emplace_back(Line{member_text(member, archive), 1});
+    for (const std::string& line : member.change->evidence) document.emplace_back(Line{line, 2});
   }
-  if (count > members.size()) {
-    document.emplace_back(
-        Line{fmt::format("and {} more, which --format json lists", count - members.size()), 1});
+  if (event.members.size() > kMostCasesInEvent) {
+    document.emplace_back(Line{fmt::format("and {} more, which --format json lists",
+                                           event.members.size() - kMostCasesInEvent),
+                               1});
   }
+}
+
+void add_events(Document& document, std::vector<Event> events, const Archive& archive) {
+  const std::size_t count = events.size();
+  std::ranges::stable_sort(events, std::greater(), &Event::weight);
+  if (count > 1) {
+    document.emplace_back(
+        Heading{count > kEventsInSummary
+                    ? fmt::format("The {} that matter most, of {} changes", kEventsInSummary, count)
+                    : fmt::format("{} changes, by how much they matter", count)});
+    for (const Event& event : events | std::views::take(kEventsInSummary)) {
+      document.emplace_back(Line{headline(event, archive), 1});
+      document.emplace_back(Line{
+          (event.members.size() > 1 ? "most of all " : "") + member_text(event.members[0], archive),
+          2});
+    }
+  }
+  events.resize(std::min(count, kMostEvents));
+  std::ranges::stable_sort(events, {}, &Event::at);
+  for (const Event& event : events) add_event(document, event, archive);
+  if (count > kMostEvents) {
+    document.emplace_back(
+        Heading{counted(count - kMostEvents, "smaller change") + ", which --format json lists"});
+  }
+}
+
+// The newest time, or the two levels that the newest times fall on, or else the status.
+Cell last_cell(const CaseHistory& each) {
+  const Point& last = each.track->points.back();
+  if (const auto& levels = each.levels_ns)
+    return {fmt::format("{} or {}", time_text((*levels)[0]), time_text((*levels)[1])),
+            Tone::doubtful};
+  for (const Series& series : each.series) {
+    if (series.points.back() == &last) return time_text(series.ns.back());
+  }
+  const Status status = last.outcome->status;
+  return {std::string(name_of(status)), is_failure(status) ? Tone::bad : Tone::plain};
 }
 
 }  // namespace
@@ -116,7 +170,7 @@ std::string change_text(const Change& change) {
 }
 
 Tone tone_of(const Change& change) {
-  if (is_of_time(change.kind)) return change.ratio > 1 ? Tone::bad : Tone::good;
+  if (change.kind <= ChangeKind::memory) return change.ratio > 1 ? Tone::bad : Tone::good;
   if (change.kind == ChangeKind::fixed) return Tone::good;
   return change.kind == ChangeKind::broken || change.kind == ChangeKind::output_changed
              ? Tone::bad
@@ -135,13 +189,15 @@ std::string title_of(const CaseHistory& each, const Archive& archive) {
 
 Document events_document(const History& history) {
   const Archive& archive = *history.archive;
-  const std::vector<Event> events = history.events();
-  Document document{Line{fmt::format(
-      "{} results of {} cases, from {} to {}", archive.results.size(), history.cases.size(),
-      date_text(archive.results.front().head), date_text(archive.results.back().head))}};
+  const std::vector<Event> events = events_of(history);
+  Document document{Line{
+      fmt::format("{} of {}, from {} to {}{}", counted(archive.results.size(), "result"),
+                  counted(history.cases.size(), "case"), date_text(archive.results.front().head),
+                  date_text(archive.results.back().head),
+                  archive.reordered_by_commit ? ", in the order of their commits" : "")}};
   for (const std::string& problem : archive.problems)
     document.emplace_back(Line{"Left out: " + problem});
-  for (const Event& event : events) add_event(document, event, archive);
+  add_events(document, events, archive);
   if (events.empty()) {
     const bool few = archive.results.size() < kFewestForShifts;
     document.emplace_back(
@@ -152,9 +208,8 @@ Document events_document(const History& history) {
 }
 
 Document trends_document(const History& history) {
-  Table table{{"case", "trend", "first", "last", "changes"}, 1};
+  Table table{{"case", "trend", "first", "last", "changes", "peak memory"}, 1};
   for (const CaseHistory& each : history.cases) {
-    const Trend& trend = each.trend;
     double ratio = 1;
     bool changed = false;
     for (const Change& change : each.changes) {
@@ -162,18 +217,21 @@ Document trends_document(const History& history) {
       ratio *= change.ratio.value();
       changed = true;
     }
-    const Status status = each.track->points.back().outcome->status;
-    const bool timed = !trend.ns.empty();
+    const bool timed = !each.series.empty();
+    const auto bytes = static_cast<double>(each.track->points.back().peak_device_bytes);
     table.rows.push_back(
         {title_of(each, *history.archive),
-         timed ? trend_line(trend, history.archive->results.size()) : "",
-         timed ? time_text(trend.ns.front()) : "",
-         timed && status == Status::ok
-             ? Cell(time_text(trend.ns.back()))
-             : Cell(std::string(name_of(status)), is_failure(status) ? Tone::bad : Tone::plain),
-         Cell(changed ? change_text(ratio) : "", ratio > 1 ? Tone::bad : Tone::good)});
+         timed ? trend_line(each, history.archive->results.size()) : "",
+         timed ? time_text(each.series[0].ns[0]) : "", last_cell(each),
+         Cell(changed ? change_text(ratio) : "", ratio > 1 ? Tone::bad : Tone::good),
+         bytes > 0 ? bytes_text(bytes) : ""});
   }
-  return {Heading{"Each case"}, std::move(table)};
+  Document document{Heading{"Each case"}, std::move(table)};
+  if (std::ranges::any_of(history.cases,
+                          [](const CaseHistory& each) { return each.levels_ns.has_value(); }))
+    document.emplace_back(
+        Line{"A case with two last times falls at random on those two levels.", 1});
+  return document;
 }
 
 }  // namespace harness

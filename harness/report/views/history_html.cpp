@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/render/charts.hpp"
 #include "report/render/page.hpp"
@@ -12,22 +13,29 @@ namespace {
 
 // Beyond this a page is slow to open.
 constexpr std::size_t kMostCharts = 300;
+// Only a chart's largest changes get a label, since more would overlap.
+constexpr std::size_t kMostLabels = 4;
 
-// Times are as they were measured, with a colour for each card.
+// Times are as they were measured, with a colour for each model of device.
 Timeline timeline_of(const CaseHistory& each, const Archive& archive) {
   Timeline timeline;
   for (const Dated& result : archive.results)
     timeline.dates.push_back(result.head.started.substr(0, 10));
-  std::map<std::string, std::size_t> cards;
-  for (std::size_t i = 0; i < each.trend.points.size(); ++i) {
-    const Point& point = *each.trend.points[i];
-    const Device& device = device_of(point, archive);
-    timeline.dots.push_back(
-        {point.at, each.trend.ns[i],
-         cards.try_emplace(device.name + device.uuid, cards.size()).first->second});
+  for (std::size_t colour = 0; colour < each.series.size(); ++colour) {
+    const Series& series = each.series[colour];
+    for (std::size_t i = 0; i < series.points.size(); ++i)
+      timeline.dots.push_back({series.points[i]->at, series.ns[i], colour});
   }
-  for (const Change& change : each.changes)
-    timeline.marks.push_back({change.at, change.last, change_text(change), tone_of(change)});
+  std::vector<Change> changes = each.changes;
+  std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
+    return change.kind == ChangeKind::card ? 0 : std::abs(std::log(change.ratio.value_or(2)));
+  });
+  for (const Change& change : changes) {
+    const bool labelled = timeline.marks.size() < kMostLabels;
+    timeline.marks.push_back(
+        {change.at, change.last, labelled ? change_text(change) : "", tone_of(change)});
+  }
+  std::ranges::stable_sort(timeline.marks, {}, &Timeline::Mark::from);
   return timeline;
 }
 
@@ -39,7 +47,7 @@ std::string history_html(const History& history) {
 
   std::vector<const CaseHistory*> timed;
   for (const CaseHistory& each : history.cases) {
-    if (!each.trend.points.empty()) timed.push_back(&each);
+    if (!each.series.empty()) timed.push_back(&each);
   }
   std::stable_partition(timed.begin(), timed.end(), [](const CaseHistory* each) {
     return std::ranges::any_of(
