@@ -143,6 +143,8 @@ class Bisector final : private CommitTrials {
       return side.first != 0 && side.first + 1 != line_.size() &&
              (side.first < needed.before || side.first > needed.after);
     });
+    fmt::print(stderr, "harness: building {} of {} revisions\n", commits.size(),
+               needed.after - needed.before + 1);
     Words names;
     for (const std::size_t commit : commits) names.push_back("git:" + line_[commit].hash);
     auto built =
@@ -186,6 +188,8 @@ class Bisector final : private CommitTrials {
   }
 
   Comparison compare(Span span, const std::vector<Symptom>& symptoms) {
+    fmt::print(stderr, "harness: comparing {:.10} with {:.10}\n", line_[span.before].hash,
+               line_[span.after].hash);
     return time({side_of(span.before, symptoms), side_of(span.after, symptoms)}, request_.policy,
                 request_.judging.threshold);
   }
@@ -205,7 +209,12 @@ class Bisector final : private CommitTrials {
     const Comparison made = time(sides, policy, std::expm1(level.value_or(0) * whole_loss_.size));
     const Diff against_good =
         diff(level ? made.results[0] : ends_.results[0], made.results.back(), {});
-    if (const auto loss = loss_in(against_good, symptoms_[0])) return loss->size / whole_loss_.size;
+    if (const auto loss = loss_in(against_good, symptoms_[0])) {
+      const double share = loss->size / whole_loss_.size;
+      fmt::print(stderr, "harness: {:.10} has {}% of the loss\n", line_[commit].hash,
+                 std::lround(100 * share));
+      return share;
+    }
     skipped_[commit] = why_untimed(against_good);
     return std::nullopt;
   }

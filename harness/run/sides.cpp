@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 #include <set>
 
 #include "base/error.hpp"
@@ -27,6 +28,11 @@ constexpr std::size_t kShortHashLetters = 10;
 // A folder that is really called "git:x" is written "./git:x".
 bool is_folder(const std::string& side) {
   return !side.starts_with(kGit) && !side.starts_with(kCuda);
+}
+
+bool is_working_tree(const std::string& side) {
+  std::error_code no_folder;
+  return is_folder(side) && fs::equivalent(".", side, no_folder);
 }
 
 std::string last_name(const fs::path& folder) {
@@ -157,9 +163,17 @@ std::vector<SidePlan> plan_sides(const Words& sides, const std::vector<WorkloadC
   const fs::path folder = folder_of(workloads.at(0));
   const fs::path top = std::ranges::any_of(sides, is_git) ? top_of_repository(folder) : "";
   const std::vector<NamedSide> named = with_ranges_spelled_out(sides, top);
+  std::vector<std::optional<Revision>> revisions(named.size());
+  for_each_index(named.size(), usable_cores(), [&](std::size_t i) {
+    const std::string& side = named[i].text;
+    if (is_git(side)) revisions[i] = revision_named(top, side.substr(kGit.size()));
+    if (side.starts_with(kCuda) || is_working_tree(side)) revisions[i] = revision_of(folder);
+  });
   Words hashes;
-  for (const NamedSide& side : named) {
-    if (is_git(side.text)) hashes.push_back(hash_of_revision(top, side.text.substr(kGit.size())));
+  for (const auto& [side, revision] : std::views::zip(named, revisions)) {
+    if (is_git(side.text))
+      hashes.push_back(revision ? revision->commit
+                                : hash_of_revision(top, side.text.substr(kGit.size())));
   }
   const auto checkouts = top.empty()
                              ? std::vector<std::shared_ptr<Checkout>>{}
@@ -170,24 +184,20 @@ std::vector<SidePlan> plan_sides(const Words& sides, const std::vector<WorkloadC
   std::size_t next_checkout = 0;
   auto next_toolkit = toolkits.begin();
   for (auto [side, inside_range] : named) {
-    SidePlan plan{{}, workloads, Catalog::everywhere({}), {}, inside_range};
-    bool is_working_tree = false;
+    SidePlan plan{{}, workloads, Catalog::everywhere({}), revisions[plans.size()], inside_range};
     if (is_git(side)) {
       const std::string& hash = hashes[next_checkout];
       if (side.ends_with(hash) && side.size() == kGit.size() + hash.size())
         side.resize(kGit.size() + kShortHashLetters);
       plan.catalog = Catalog::of_revision(top, checkouts[next_checkout++]);
-      plan.revision = revision_named(top, hash);
     } else if (is_folder(side)) {
       plan.catalog = Catalog::only(side);
       plan.catalog.compiling.copy = Copy{fs::canonical("."), fs::canonical(side)};
-      is_working_tree = fs::equivalent(".", side);
     } else {
       plan.catalog.compiling.toolkit = *next_toolkit++;
     }
-    if (is_working_tree || side.starts_with(kCuda)) plan.revision = revision_of(folder);
     for (WorkloadConfig& workload : plan.workloads)
-      workload.settings.side = is_working_tree ? "" : side;
+      workload.settings.side = is_working_tree(side) ? "" : side;
     plan.name = side_name(side);
     if (std::ranges::count(plans, plan.name, &SidePlan::name) > 0)
       plan.name += fmt::format("_{}", plans.size() + 1);
