@@ -59,11 +59,13 @@ std::string flag_for_copy(const std::string& flag, const fs::path& folder, const
 
 Recipe recipe_of(const WorkloadConfig& workload, const Compiling& compiling) {
   const fs::path folder = folder_of(workload);
-  Recipe recipe{compiling.toolkit ? *compiling.toolkit : default_toolkit(),
+  Words flags = with_folders_joined(workload.build.flags);
+  if (compiling.dry_run) flags = inert_flags(flags);
+  Recipe recipe{compiling.toolkit ? *compiling.toolkit : default_toolkit(flags),
                 compiling.gpus,
                 in_copy(folder, compiling.copy),
                 {workload.plugin},
-                with_folders_joined(workload.build.flags)};
+                flags};
   if (!exists(recipe.folder)) recipe.folder = folder;
   std::ranges::copy(workload.build.sources, std::back_inserter(recipe.sources));
   for (std::string& source : recipe.sources) {
@@ -81,7 +83,6 @@ Recipe recipe_of(const WorkloadConfig& workload, const Compiling& compiling) {
     source = path.lexically_normal().lexically_relative(recipe.folder);
     if (source.starts_with('-')) source.insert(0, "./");
   }
-  if (compiling.dry_run) recipe.flags = inert_flags(recipe.flags);
   if (compiling.copy && compiling.copy->root != compiling.copy->original) {
     for (std::string& flag : recipe.flags) flag = flag_for_copy(flag, folder, *compiling.copy);
     recipe.variables = compiling.copy->variables();

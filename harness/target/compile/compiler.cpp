@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
@@ -38,20 +37,6 @@ constexpr const char* kManifest = "build.json";
 bool has_flag(const Recipe& recipe, std::initializer_list<const char*> starts) {
   return std::ranges::any_of(
       recipe.flags, [&](const std::string& flag) { return starts_with_any(flag, starts); });
-}
-
-// The value of the last -ccbin, or empty.
-std::string host_compiler_in(const Words& flags) {
-  std::string host;
-  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
-    if (!starts_with_any(*flag, {"-ccbin", "--compiler-bindir"})) continue;
-    if (flag->contains('=')) {
-      host = flag->substr(flag->find('=') + 1);
-    } else if (flag + 1 != flags.end()) {
-      host = flag[1];
-    }
-  }
-  return host;
 }
 
 Words architectures_for(const Recipe& recipe) {
@@ -94,13 +79,6 @@ std::string macros_of(const Params& defines) {
   for (const auto& [name, value] : defines)
     text += fmt::format("#define {} {}\n", name, to_text(value));
   return text;
-}
-
-// Compare it only with another file's, since files have a coarser clock than the system.
-std::pair<time_t, long> changed_at(const fs::path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return {};
-  return {status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
 std::optional<Built> cached_build(const Inputs& inputs) {

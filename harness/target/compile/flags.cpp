@@ -12,6 +12,19 @@ bool starts_with_any(const std::string& word, std::initializer_list<const char*>
   return std::ranges::any_of(starts, [&](const char* start) { return word.starts_with(start); });
 }
 
+std::string host_compiler_in(const Words& flags) {
+  std::string host;
+  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
+    if (!starts_with_any(*flag, {"-ccbin", "--compiler-bindir"})) continue;
+    if (flag->contains('=')) {
+      host = flag->substr(flag->find('=') + 1);
+    } else if (flag + 1 != flags.end()) {
+      host = flag[1];
+    }
+  }
+  return host;
+}
+
 Words inert_flags(const Words& flags) {
   Words kept;
   bool keeping = true;  // a word that is no option goes with the option before it

@@ -10,6 +10,9 @@ using Words = std::vector<std::string>;
 
 bool starts_with_any(const std::string& word, std::initializer_list<const char*> starts);
 
+// The value of the last -ccbin, or empty.
+std::string host_compiler_in(const Words& flags);
+
 // Without the flags that could make nvcc start a program.
 std::vector<std::string> inert_flags(const std::vector<std::string>& flags);
 

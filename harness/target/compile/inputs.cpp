@@ -153,6 +153,12 @@ std::expected<Inputs, std::string> inputs_of(const Steps& steps) {
   return inputs;
 }
 
+std::pair<time_t, long> changed_at(const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return {};
+  return {status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
 std::string option_to_list_linked(const Steps& steps) {
   return "--dependency-file=" + (steps.scratch / "linked.d").string();
 }

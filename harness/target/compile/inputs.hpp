@@ -24,6 +24,9 @@ struct Inputs {
 // preprocessor that fails.
 std::expected<Inputs, std::string> inputs_of(const Steps& steps);
 
+// Compare it only with another file's, since files have a coarser clock than the system.
+std::pair<time_t, long> changed_at(const std::filesystem::path& path);
+
 // The linker's option that lists the files it opens, and those files once it has run.
 std::string option_to_list_linked(const Steps& steps);
 Files linked_by(const Steps& steps);

@@ -17,6 +17,7 @@
 #include "base/text.hpp"
 #include "base/variables.hpp"
 #include "result/architecture.hpp"
+#include "target/compile/flags.hpp"
 
 namespace harness {
 
@@ -82,17 +83,18 @@ std::string host_compiler_for(const fs::path& nvcc) {
 
 }  // namespace
 
-Toolkit default_toolkit() {
+Toolkit default_toolkit(const std::vector<std::string>& flags) {
   const std::string asked = variable("CUDACXX");
   Toolkit toolkit{
       asked.empty() ? find_toolkit_program("nvcc") : fs::path(program_named(asked, "CUDACXX")), {}};
   if (toolkit.nvcc.empty()) {
     throw JobError(
-        "a .cu file needs nvcc, and none is on PATH or in CUDA_HOME. Install the CUDA Toolkit, or "
+        "a source file needs nvcc, and none is on PATH or in CUDA_HOME. Install the CUDA Toolkit, "
+        "or "
         "set CUDACXX");
   }
   toolkit.nvcc = canonical(toolkit.nvcc);  // it finds its parts beside itself
-  toolkit.host_compiler = host_compiler_for(toolkit.nvcc);
+  if (host_compiler_in(flags).empty()) toolkit.host_compiler = host_compiler_for(toolkit.nvcc);
   return toolkit;
 }
 

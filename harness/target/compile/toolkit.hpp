@@ -12,8 +12,9 @@ struct Toolkit {
   std::string host_compiler;  // empty for nvcc's own choice
 };
 
-// CUDACXX, or else the first nvcc that is found. Throws JobError when there is none.
-Toolkit default_toolkit();
+// CUDACXX, or else the first nvcc that is found, with a host compiler unless `flags` name one.
+// Throws JobError when there is none.
+Toolkit default_toolkit(const std::vector<std::string>& flags = {});
 
 // Each of `names` is a version or a toolkit's folder. A version that this machine lacks is
 // installed under the cache, with the libraries that `flags` link. All get one host compiler.
