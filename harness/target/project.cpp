@@ -1,9 +1,11 @@
 #include "target/project.hpp"
 
 #include <fmt/ranges.h>
+#include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
 #include <fstream>
+#include <mutex>
 #include <set>
 
 #include "base/error.hpp"
@@ -81,6 +83,43 @@ Words fill_checkout(const std::vector<WorkloadConfig>& workloads, const Copy& co
   return lacking;
 }
 
+bool is_in_environment(fs::path path, const Copy& copy) {
+  while (lies_in(path = path.parent_path(), copy.original) && path != copy.original) {
+    if (exists(path / "pyvenv.cfg") || exists(path / "conda-meta")) return true;
+  }
+  return false;
+}
+
+// The project's files that its compilers listed by an absolute path: in GCC's list, in rules for
+// make, or in Ninja's record. A Python or conda environment in the working tree is not the project.
+Files read_by_build(const Copy& copy) {
+  Words lists{read_file(copy.checkout->list_of_headers(), SIZE_MAX, "list of headers")};
+  for (const fs::path& file : fs::recursive_directory_iterator(copy.root)) {
+    if (file.extension() == ".d" && is_file(file)) {
+      lists.push_back(read_file(file, SIZE_MAX, "list of headers"));
+    } else if (file.filename() == ".ninja_deps") {
+      lists.push_back(
+          run_tool({"/usr/bin/env", "ninja", "-t", "deps"}, {}, file.parent_path()).output);
+    }
+  }
+  std::set<std::string> names;
+  for (std::string& text : lists) {
+    boost::replace_all(text, "\\ ", " ");
+    for (const std::string& top : {copy.original.string(), copy.root.string()}) {
+      for (std::size_t at = 0; (at = text.find(top + "/", at)) != std::string::npos;
+           at += top.size()) {
+        const std::size_t end = text.find_first_of(" :\n", at + top.size());
+        names.insert(text.substr(at, end - at));
+      }
+    }
+  }
+  Files read;
+  for (const std::string& name : names) {
+    if (is_file(name) && !is_in_environment(name, copy)) read.insert(name);
+  }
+  return read;
+}
+
 // Returns its errors, or nothing if it succeeded.
 std::string run_build(const WorkloadConfig& workload, const Compiling& compiling,
                       const fs::path& folder) {
@@ -89,7 +128,8 @@ std::string run_build(const WorkloadConfig& workload, const Compiling& compiling
   const bool copied = copy && copy->root != copy->original;
   Variables variables = copied ? copy->variables() : Variables{};
   // The library is then compiled as the plugin is, by a host compiler that nvcc accepts.
-  if (const std::string host = is_source(workload) ? default_toolkit().host_compiler : "";
+  if (const std::string host =
+          is_source(workload) ? default_toolkit(workload.build.flags).host_compiler : "";
       !host.empty())
     variables["CUDAHOSTCXX"] = host;
   Words command{"/bin/sh", "-c", fmt::format(R"({}; exec "$@")", copied ? kLeaveGitHook : ":"),
@@ -98,9 +138,20 @@ std::string run_build(const WorkloadConfig& workload, const Compiling& compiling
     // Also a path that the copy lacks, since the build may be about to write there.
     command.push_back(copied ? copy->led_in(word, ",: ", true) : word);
   }
-  if (copy && copy->checkout) variables["GIT_CEILING_DIRECTORIES"] = copy->root.parent_path();
+  static std::mutex in_users_folder;  // since two sides may name one folder
+  std::unique_lock alone(in_users_folder, std::defer_lock);
+  const bool of_revision = copy && copy->checkout;
+  if (!of_revision) alone.lock();
   const std::lock_guard turn(builds);
+  if (of_revision) {
+    variables["GIT_CEILING_DIRECTORIES"] = copy->root.parent_path();
+    // GCC takes what follows a space for the name of a target.
+    if (const std::string list = copy->checkout->list_of_headers(); !list.contains(' '))
+      variables["SUNPRO_DEPENDENCIES"] = list;
+    copy->checkout->begin_build();
+  }
   const Printed printed = run_tool(command, variables, folder);
+  if (of_revision) copy->require_own(read_by_build(*copy), workload.settings.side);
   if (printed.status == 0) return {};
   return fmt::format("it ended with status {}\n{}", printed.status, printed.output);
 }

@@ -83,6 +83,22 @@ TEST_F(Sides, EachSideBuildsAndLoadsItsOwnLibraryWhateverItsFolderHeldBefore) {
   EXPECT_EQ(ran.out, "3\n");
 }
 
+TEST_F(Sides, ABuildThatReachesOutOfItsTreeIsRefusedEveryTime) {
+  write_library();
+  const Ran ran =
+      in_repository(R"sh(export XDG_CACHE_HOME=$HOME/cache; mkdir inc ../shared; mv number.h inc
+      config() { echo "{\"plugin\": \"k.cpp\", \"build\": {\"command\": [\"make\", \"$1\"], \"flags\": [\"-L$2\", \"-lpart\"]}}"; }
+      printf 'cc = gcc -shared -fPIC part.c\nlibpart.so:;$(cc) -I"%s/inc" -o $@\n' "$PWD" >Makefile
+      printf 'listing:;$(cc) -MD -I"%s/inc" -o libpart.so\ninstall:;$(cc) -Iinc -o %s/shared/libpart.so\n' "$PWD" "$HOME" >>Makefile
+      commit one
+      for target in 'libpart.so .' 'libpart.so .' 'listing .' "install $HOME/shared"; do
+        config $target >c.json
+        { compare c.json git:HEAD git:HEAD 2>&1 || true; } | grep -oE 'use inc/number.h|written outside'
+      done)sh");
+  EXPECT_EQ(ran.out, "use inc/number.h\nuse inc/number.h\nuse inc/number.h\nwritten outside\n")
+      << ran.err;
+}
+
 TEST_F(Sides, CMakeRebuildsOnlyWhatAnEditAffectsButForgetsOldOptions) {
   write("my project/CMakeLists.txt", R"(cmake_minimum_required(VERSION 4.4)
 project(p NONE)

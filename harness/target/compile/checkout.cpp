@@ -10,6 +10,7 @@
 #include "base/hash.hpp"
 #include "target/compile/cache.hpp"
 #include "target/compile/git.hpp"
+#include "target/compile/inputs.hpp"
 
 namespace harness {
 
@@ -234,6 +235,15 @@ Words Checkout::fill(const Words& always, const Words& if_lacking) {
   }
   write(due);
   return lacking;
+}
+
+void Checkout::begin_build() {
+  write_file(list_of_headers(), "");
+  if (!build_began_) build_began_ = changed_at(list_of_headers());
+}
+
+bool Checkout::changed_since_build_began(const fs::path& file) const {
+  return build_began_ && changed_at(file) > *build_began_;
 }
 
 bool Checkout::took(const fs::path& relative) const {

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "base/disk.hpp"
@@ -27,6 +28,15 @@ class Checkout {
            Descriptor claim);
 
   std::filesystem::path root() const { return entry_ / "files"; }
+
+  // GCC adds to it the headers of each compile that keeps no list of its own.
+  std::filesystem::path list_of_headers() const { return entry_ / "headers.d"; }
+
+  // Empties that list, just before the project's build.
+  void begin_build();
+
+  // Whether the project's build has begun, and the file has changed since.
+  bool changed_since_build_began(const std::filesystem::path& file) const;
 
   // Writes the files that differ from those in the folder, with the submodules that are checked
   // out. `always` come from the working tree, and so do those of `if_lacking` that the revision
@@ -75,6 +85,7 @@ class Checkout {
   std::vector<Part> parts_;
   std::map<std::string, Origin> wanted_;
   Words taken_;
+  std::optional<std::pair<time_t, long>> build_began_;
 
   std::mutex mutex_;  // over what follows, once it is filled
   State state_;

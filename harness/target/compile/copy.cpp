@@ -71,6 +71,14 @@ void Copy::require_own(const Files& read, const std::string& side,
   if (!checkout) return;
   for (const fs::path& spelled : read) {
     const fs::path file = weakly_canonical(spelled);
+    if (!lies_in(file, root) && !lies_in(file, original) &&
+        checkout->changed_since_build_began(file)) {
+      throw JobError(
+          "{} would use {}, which build.command has just written outside the side's own tree, "
+          "where "
+          "the other sides write too. Have it build and install under a relative path",
+          side, file.string());
+    }
     const auto holds_it = [&](const fs::path& tool) {
       return lies_in(file, tool) && !lies_in(original, tool);
     };

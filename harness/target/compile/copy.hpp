@@ -27,8 +27,8 @@ struct Copy {
   // copy.
   Variables variables() const;
 
-  // Throws JobError if a git: side has read a file of the working tree. `side` names it, and files
-  // in `tools` are allowed.
+  // Throws JobError if a git: side has read a file of the working tree, or one that the sides'
+  // builds share. `side` names it, and files in `tools` are allowed.
   void require_own(const Files& read, const std::string& side,
                    const std::vector<std::filesystem::path>& tools = {}) const;
 };
