@@ -16,7 +16,7 @@ extern "C" {
 #define HARNESS_ABI_VERSION 1
 
 /* Outputs hold this 16-bit pattern, repeated, before every launch. It is a NaN in half,
- * bfloat16, float and double. */
+ * bfloat16, float and double. Outputs of an fp8 type hold its NaN, 0xFF, in every byte. */
 #define HARNESS_POISON 0xFFF5
 
 enum { HARNESS_PARAM_INT, HARNESS_PARAM_REAL, HARNESS_PARAM_BOOL, HARNESS_PARAM_TEXT };
@@ -56,7 +56,9 @@ enum {
   HARNESS_ELEMENT_BYTES, /* any other type: random bits */
   HARNESS_ELEMENT_INTEGER,
   HARNESS_ELEMENT_FLOAT, /* IEEE half, single or double, by size */
-  HARNESS_ELEMENT_BFLOAT16
+  HARNESS_ELEMENT_BFLOAT16,
+  HARNESS_ELEMENT_FP8_E4M3,
+  HARNESS_ELEMENT_FP8_E5M2
 };
 
 enum {
@@ -129,12 +131,22 @@ typedef struct harness_comparison {
 typedef struct harness_ext_checks {
   /* Reports a comparison that passed, in place of HARNESS_REPORT_PASSED. */
   void (*passed)(void* self, const harness_comparison* comparison);
-  /* Only the first `count` elements of this output are meant to be written. In `setup` too. */
+  /* Only the first `count` elements of this output or in-place buffer are the answer. In `setup`
+   * too. */
   void (*first)(void* self, harness_buffer* buffer, uint64_t count);
   /* Whether the harness has spoiled the output on purpose, to see the check fail. Only the verdict
    * then matters, so a comparison may stop at its first mismatch. */
   uint32_t (*on_trial)(void* self);
 } harness_ext_checks;
+
+/* The host's extension for inputs that must keep their values. Call it in `setup`. */
+#define HARNESS_EXT_INPUTS "harness.inputs/1"
+
+typedef struct harness_ext_inputs {
+  /* The harness gives this input or in-place buffer no other values, so the set-up and the launches
+   * may keep what they have prepared from it. */
+  void (*fixed)(void* self, harness_buffer* buffer);
+} harness_ext_inputs;
 
 /* Zeroed by the harness and filled by `setup`. Any function may be NULL. Each returns 0, or
  * non-zero after reporting an error or a skip. */

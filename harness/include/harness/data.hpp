@@ -13,9 +13,6 @@
 #include <string>
 #include <vector>
 
-struct __nv_fp8_e4m3;
-struct __nv_fp8_e5m2;
-
 namespace harness {
 
 // A container, so it can fill a buffer or be what a check expects. The last index varies fastest.

@@ -12,6 +12,8 @@
 // Declared here so that only plugins that use them pay for their headers.
 struct __half;
 struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
 
 namespace harness {
 
@@ -22,6 +24,11 @@ enum class Memory : std::uint32_t {
   managed = HARNESS_MEMORY_MANAGED,        // each launch starts with the pages on the host
   prefetched = HARNESS_MEMORY_PREFETCHED,  // the same, and moving them by prefetch is timed
 };
+
+// For an input that the harness must give no other values, because the set-up or the first launch
+// prepares from it, or because the workload accepts only these.
+inline constexpr struct Fixed {
+} fixed;
 
 // Seeded random values from `low` to `high`, both included.
 template <class Number>
@@ -68,8 +75,8 @@ class Buffer {
   // A host copy of what an input or an in-place buffer holds when a launch begins.
   const T* initial() const { return view(HARNESS_VIEW_INITIAL); }
 
-  // The first `count` elements. It also tells the harness that the rest of an output is not meant
-  // to be written.
+  // The first `count` elements. It also tells the harness that the rest is no part of the answer,
+  // and need not be written.
   Buffer first(std::size_t count) const {
     if (count > size_) {
       throw Error(detail::printed("%s.first(%zu) asks for more than its %zu elements", name(),
@@ -104,6 +111,8 @@ namespace detail {
 template <class T>
 constexpr std::uint32_t element_of() {
   if (std::is_same_v<T, __nv_bfloat16>) return HARNESS_ELEMENT_BFLOAT16;
+  if (std::is_same_v<T, __nv_fp8_e4m3>) return HARNESS_ELEMENT_FP8_E4M3;
+  if (std::is_same_v<T, __nv_fp8_e5m2>) return HARNESS_ELEMENT_FP8_E5M2;
   if (std::is_same_v<T, __half> || std::is_same_v<T, float> || std::is_same_v<T, double>) {
     return HARNESS_ELEMENT_FLOAT;
   }

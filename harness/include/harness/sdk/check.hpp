@@ -39,7 +39,9 @@ class Check {
       zeros.see(got, rounded, tolerance);
       made.inexact |= got != rounded ? 1 : 0;
       if (std::abs(got - wanted) > made.worst_error) made.worst_error = std::abs(got - wanted);
-      return detail::within(got, wanted, tolerance);
+      const bool both_rounded = std::is_same_v<std::remove_cvref_t<decltype(want)>, T>;
+      const double rel = tolerance.rel + (both_rounded ? tolerance.rel_if_rounded : 0);
+      return detail::within(got, wanted, {.abs = tolerance.abs, .rel = rel});
     };
     if (compare(actual, expected, describe(tolerance).c_str(), matches))
       pass(made, zeros, tolerance);

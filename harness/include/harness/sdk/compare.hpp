@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <string>
 #include <utility>
@@ -15,27 +16,54 @@ namespace harness {
 struct Tolerance {
   double abs = 0;
   double rel = 0;
+  double rel_if_rounded = 0;  // added where the reference has been rounded to the buffer's type too
 };
 
+namespace detail {
+
+// Half, bfloat16 and fp8, which are compared and printed as floats.
+template <class T>
+inline constexpr bool kIsNarrow = element_of<T>() >= HARNESS_ELEMENT_FLOAT && sizeof(T) <= 2;
+
+// The bits after the point in a real type's significand.
+template <class T>
+inline constexpr int kFractionBits = element_of<T>() == HARNESS_ELEMENT_FP8_E5M2   ? 2
+                                     : element_of<T>() == HARNESS_ELEMENT_FP8_E4M3 ? 3
+                                     : element_of<T>() == HARNESS_ELEMENT_BFLOAT16 ? 7
+                                     : sizeof(T) == 2                              ? 10
+                                     : sizeof(T) == 4                              ? 23
+                                                                                   : 52;
+
+constexpr double root_of(double value) {
+  double root = value < 1 ? 1 : value;
+  for (int step = 0; step < 64; ++step) root = (root + value / root) / 2;
+  return root;
+}
+
+}  // namespace detail
+
 // For a result that is a sum of `terms` values of about 1, kept in a float, or in a double for a
-// double, and rounded once to T.
+// double, and rounded once to T. One thread's sum errs in proportion to its terms. Beyond a few
+// thousand, sums are split among threads, and the error grows with the root.
 template <class T>
 constexpr Tolerance tolerance_for(double terms = 1) {
   static_assert(detail::element_of<T>() >= HARNESS_ELEMENT_FLOAT,
                 "only real types have a usual tolerance; give one, or use check.equal");
   const double sum_epsilon = std::is_same_v<T, double> ? 0x1p-52 : 0x1p-23;
-  const double own_epsilon = std::is_same_v<T, __half>          ? 0x1p-10
-                             : std::is_same_v<T, __nv_bfloat16> ? 0x1p-7
-                                                                : sum_epsilon;
-  return {.abs = 4 * sum_epsilon * terms, .rel = own_epsilon + 8 * sum_epsilon};
+  const double rounding = 0.5 / static_cast<double>(std::uint64_t{1} << detail::kFractionBits<T>);
+  // Half of the step between fp8's subnormal values.
+  const double underflow = detail::kFractionBits<T> == 3 ? 0x1p-10 : sizeof(T) == 1 ? 0x1p-17 : 0;
+  const double growth = terms <= 4096 ? terms : 64 * detail::root_of(terms);
+  return {.abs = 4 * sum_epsilon * growth + underflow,
+          .rel = rounding + 8.5 * sum_epsilon,
+          .rel_if_rounded = rounding};
 }
 
 namespace detail {
 
-// Half and bfloat16 are compared and printed as floats.
 template <class T>
 auto plain(const T& value) {
-  if constexpr (std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>) {
+  if constexpr (kIsNarrow<T>) {
     return static_cast<float>(value);
   } else {
     return value;
@@ -58,6 +86,7 @@ struct Shown {
 template <class T>
 bool holds_poison(const T* values, std::size_t index) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(values);
+  if (kIsNarrow<T> && sizeof(T) == 1) return bytes[index] == 0xFF;
   for (std::size_t i = index * sizeof(T); i < (index + 1) * sizeof(T); ++i) {
     if (bytes[i] != ((HARNESS_POISON >> (i % 2 * 8)) & 0xFF)) return false;
   }
@@ -76,8 +105,7 @@ bool differ_by_wrapping(const T& actual, const Expected& expected) {
 
 template <class T>
 inline constexpr bool kIsReal =
-    element_of<T>() == HARNESS_ELEMENT_FLOAT || element_of<T>() == HARNESS_ELEMENT_BFLOAT16 ||
-    std::is_floating_point_v<T>;
+    element_of<T>() >= HARNESS_ELEMENT_FLOAT || std::is_floating_point_v<T>;
 
 template <class T>
 inline constexpr bool kIsNumber = kIsReal<T> || std::is_integral_v<T>;
@@ -98,6 +126,9 @@ bool fits(const Expected& expected) {
   if constexpr (!kIsNumber<T> || !kIsNumber<Expected> || std::is_same_v<T, Expected> ||
                 kNamesBits) {
     return true;
+  } else if constexpr (kIsReal<T> && sizeof(T) == 1) {  // fp8 cuts large values to its largest
+    const double size = std::abs(static_cast<double>(plain(expected)));
+    return !(size > 1.125 * std::abs(plain(static_cast<T>(size))) + 1);
   } else if constexpr (kIsReal<T>) {
     return !std::isinf(plain(static_cast<T>(expected))) || std::isinf(plain(expected));
   } else if constexpr (kIsReal<Expected>) {

@@ -48,17 +48,18 @@ class Context {
         detail::printed("the plugin reads '%s' as another type than it declared", name.c_str()));
   }
 
-  // Must not change. With no `fill` the values are seeded by the name: any integer, or floats from
-  // -1 to 1. `fill` is range(a, b), constant(v), a container of T, or a function of the index.
+  // Must not change. The options are a fill, a Memory and `fixed`. With no fill the values are
+  // seeded by the name: any integer, or floats from -1 to 1. A fill is range(a, b), constant(v), a
+  // container of T, or a function of the index.
   template <class T, class... Options>
-  Buffer<T> input(const std::string& name, std::size_t count, Options&&... fill_and_memory) const {
-    return filled<T>(name, HARNESS_ROLE_INPUT, count, fill_and_memory...);
+  Buffer<T> input(const std::string& name, std::size_t count, Options&&... options) const {
+    return filled<T>(name, HARNESS_ROLE_INPUT, count, options...);
   }
 
   // For work in place: filled as an input is, and restored before every launch.
   template <class T, class... Options>
-  Buffer<T> inout(const std::string& name, std::size_t count, Options&&... fill_and_memory) const {
-    return filled<T>(name, HARNESS_ROLE_INOUT, count, fill_and_memory...);
+  Buffer<T> inout(const std::string& name, std::size_t count, Options&&... options) const {
+    return filled<T>(name, HARNESS_ROLE_INOUT, count, options...);
   }
 
   // Poisoned before every launch.
@@ -76,22 +77,33 @@ class Context {
   }
 
  private:
-  template <class T>
+  template <class T, class... Options>
   Buffer<T> filled(const std::string& name, std::uint32_t role, std::size_t count,
-                   Memory memory = Memory::device) const {
-    return detail::allocate<T>(host_, detail::spec_of<T>(name.c_str(), role, count, memory));
+                   Options&... options) const {
+    harness_buffer_spec spec = detail::spec_of<T>(name.c_str(), role, count, Memory::device);
+    std::unique_ptr<T[]> made;
+    (apply(spec, made, options), ...);
+    const Buffer<T> buffer = detail::allocate<T>(host_, spec);
+    if constexpr ((std::is_same_v<std::remove_const_t<Options>, Fixed> || ...)) {
+      // A harness that lacks the extension varies no input while it times.
+      if (const void* inputs = host_->extension(host_->self, HARNESS_EXT_INPUTS))
+        static_cast<const harness_ext_inputs*>(inputs)->fixed(host_->self, buffer.handle());
+    }
+    return buffer;
   }
 
+  // `made` keeps the values that a function gives.
   template <class T, class Fill>
-    requires(!std::is_same_v<std::remove_const_t<Fill>, Memory>)
-  Buffer<T> filled(const std::string& name, std::uint32_t role, std::size_t count, Fill& fill,
-                   Memory memory = Memory::device) const {
-    harness_buffer_spec spec = detail::spec_of<T>(name.c_str(), role, count, memory);
-    std::unique_ptr<T[]> made;
-    spec.fill = HARNESS_FILL_GIVEN;
-    if constexpr (std::is_invocable_v<Fill&, std::size_t>) {
+  static void apply(harness_buffer_spec& spec, std::unique_ptr<T[]>& made, Fill& fill) {
+    [[maybe_unused]] const std::size_t count = spec.count;
+    if constexpr (std::is_same_v<std::remove_const_t<Fill>, Fixed>) {
+      return;
+    } else if constexpr (std::is_same_v<std::remove_const_t<Fill>, Memory>) {
+      spec.memory = static_cast<std::uint32_t>(fill);
+    } else if constexpr (std::is_invocable_v<Fill&, std::size_t>) {
       made = std::make_unique<T[]>(count);
       for (std::size_t i = 0; i < count; ++i) made[i] = static_cast<T>(fill(i));
+      spec.fill = HARNESS_FILL_GIVEN;
       spec.given = made.get();
     } else if constexpr (requires { fill.low; }) {
       static_assert(detail::element_of<T>() != HARNESS_ELEMENT_BYTES, "a range needs numbers");
@@ -99,16 +111,16 @@ class Context {
       spec.low = bound<T>(fill.low);
       spec.high = bound<T>(fill.high);
       if (fill.high < fill.low)
-        throw Error(detail::printed("the range of '%s' is empty", name.c_str()));
+        throw Error(detail::printed("the range of '%s' is empty", spec.name));
     } else {
       const T* given = std::data(fill);
+      spec.fill = HARNESS_FILL_GIVEN;
       spec.given = given;
       if (std::size(fill) != count) {
-        throw Error(detail::printed("'%s' has %zu elements, but was given %zu", name.c_str(), count,
+        throw Error(detail::printed("'%s' has %zu elements, but was given %zu", spec.name, count,
                                     static_cast<std::size_t>(std::size(fill))));
       }
     }
-    return detail::allocate<T>(host_, spec);
   }
 
   template <class T, class Number>

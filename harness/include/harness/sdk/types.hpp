@@ -20,6 +20,10 @@ inline constexpr const char* kTypeName<__half> = "half";
 template <>
 inline constexpr const char* kTypeName<__nv_bfloat16> = "bfloat16";
 template <>
+inline constexpr const char* kTypeName<__nv_fp8_e4m3> = "fp8_e4m3";
+template <>
+inline constexpr const char* kTypeName<__nv_fp8_e5m2> = "fp8_e5m2";
+template <>
 inline constexpr const char* kTypeName<std::int8_t> = "int8";
 template <>
 inline constexpr const char* kTypeName<std::uint8_t> = "uint8";
