@@ -61,7 +61,7 @@ list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 harness_library(worker PARTS device kernels plugin timing verify
   USES harness_cuda_counters harness_cuda_cubin harness_cuda_trace harness_diagnose harness::sdk
-       benchmark::benchmark CUDA::cudart_static)
+       CUDA::cudart_static)
 foreach(sampled harness_worker harness_cuda_trace)
   target_compile_options(${sampled} PRIVATE $<$<AND:$<CONFIG:Quick>,$<COMPILE_LANGUAGE:CXX>>:-O2>)
 endforeach()

@@ -54,7 +54,9 @@ void compare_pair(const Diff& diff, CaseDiff& pair, double threshold) {
     pair.verdict = judge_code(pair.kernel_pairs);
     return;
   }
-  if (!after.verified) pair.evidence.emplace_back("not verified: the output was not checked");
+  if (!after.verified && !has_diagnosis(after, kWorkNotProved)) {
+    pair.evidence.emplace_back("not verified: the output was not checked");
+  }
   if (!traits_of(after.mode).timed) return;
   if (before.cache != after.cache) return refuse("one side's cache was warm and the other's cold");
   if (before.load != after.load)
@@ -96,6 +98,9 @@ void judge_all_times(Diff& diff) {
     if (is_impossible(*pair.after)) {  // on both sides, or there would be no ratio
       if (pair.verdict == Verdict::faster) pair.verdict = Verdict::inconclusive;
       pair.evidence.emplace_back("the device cannot have done the work in either time");
+    } else if (pair.verdict == Verdict::faster && !has_trusted_time(*pair.after)) {
+      pair.verdict = Verdict::inconclusive;
+      pair.evidence.emplace_back("the new launches are not proved to do the work");
     } else {
       trace_to_kernels(pair);
       judge_parts(pair);

@@ -115,4 +115,9 @@ struct Comparison {
   std::vector<Diff> diffs;  // one for each side after the first
 };
 
+// Whether a case may get a speed against a baseline, win, or be called faster.
+inline bool has_trusted_time(const Case& result) {
+  return result.timing && !is_impossible(result) && !has_diagnosis(result, kWorkNotProved);
+}
+
 }  // namespace harness

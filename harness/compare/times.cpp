@@ -66,14 +66,11 @@ std::optional<Timing> calm_runs_of(const Timing& timing, Timer timer) {
   Timing calm;
   calm.timer = timer;
   calm.tick_ns = timing.tick_ns;
-  calm.scaled_to_mhz = timing.scaled_to_mhz;
   const Runs& runs = timing.runs.at(timer);
   const std::set<std::size_t> disturbed(timing.disturbed_runs.begin(), timing.disturbed_runs.end());
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (disturbed.contains(i)) continue;
     calm.runs[timer].push_back(runs[i]);
-    if (timing.sm_clock_mhz.size() == runs.size())
-      calm.sm_clock_mhz.push_back(timing.sm_clock_mhz[i]);
   }
   return calm.runs.empty() ? std::nullopt : std::optional(calm);
 }

@@ -57,8 +57,13 @@ double noise_of(const std::vector<const Case*>& cases) {
   return freedom > 0 ? std::sqrt(squares / freedom) : 0;
 }
 
+// Cases of one job always share the wall clock.
+Ratio ratio_between(const Case& a, const Case& b) {
+  return ratio_of(*a.timing, *b.timing).value_or(Ratio{});
+}
+
 bool is_surely_faster(const Case& rival, const Case& chosen) {
-  const Ratio ratio = ratio_as_shown(*rival.timing, *chosen.timing);
+  const Ratio ratio = ratio_between(rival, chosen);
   return ratio.value > 1 + kTie && ratio.ci95 && (*ratio.ci95)[0] > 1;
 }
 
@@ -66,15 +71,20 @@ void rank(Contest& contest, const OtherFailures& failures) {
   std::vector<const Case*>& ranked = contest.ranked;
   std::copy_if(contest.entrants.begin(), contest.entrants.end(), std::back_inserter(ranked),
                [&](const Case* each) {
-                 return each->status == Status::ok && each->timing && !is_impossible(*each) &&
+                 return each->status == Status::ok && has_trusted_time(*each) &&
                         !failures.include(*each);
                });
   if (std::any_of(ranked.begin(), ranked.end(), std::mem_fn(&Case::verified))) {
     std::erase_if(ranked, std::not_fn(std::mem_fn(&Case::verified)));
   }
-  std::stable_sort(ranked.begin(), ranked.end(), [](const Case* a, const Case* b) {
-    return a->timing->time_ns < b->timing->time_ns;
-  });
+  // Each pair has its own timer, so all are ranked by their ratios to the one that beat the others.
+  const Case* best = ranked.empty() ? nullptr : ranked[0];
+  for (const Case* each : ranked) {
+    if (ratio_between(*best, *each).value < 1) best = each;
+  }
+  std::unordered_map<const Case*, double> slowness;
+  for (const Case* each : ranked) slowness[each] = ratio_between(*best, *each).value;
+  std::ranges::stable_sort(ranked, {}, [&](const Case* each) { return slowness.at(each); });
   contest.noise = noise_of(ranked);
 
   // The lowest of many times is a lucky one, so the job's own choice stands unless fresh runs
@@ -95,17 +105,17 @@ void rank(Contest& contest, const OtherFailures& failures) {
 
 bool Contest::is_decided() const { return std::ranges::count(entrants, 1, &Case::finalist) > 0; }
 
-Ratio Contest::against_winner(const Case& rival) const {
-  return ratio_as_shown(*winner().timing, *rival.timing);
-}
+Ratio Contest::against_winner(const Case& rival) const { return ratio_between(winner(), rival); }
 
 bool Contest::is_beaten(const Case& rival, int runs) const {
   const Timing& timing = *rival.timing;
   if (std::ssize(timing.disturbed_runs) >= runs) return false;
-  const std::vector<double> times = run_times(timing, timing.timer);
+  const Ratio ratio = against_winner(rival);
+  if (!timing.runs.contains(ratio.timer)) return false;
+  const std::vector<double> times = run_times(timing, ratio.timer);
   const double lead = runs == 1 ? std::max(kLeadOverOneRun, 6 * noise) : std::max(kTie, 3 * noise);
   return *std::min_element(times.begin(), times.end()) >
-         winner().timing->time_ns * (1 + lead) + tick_of(timing, timing.timer);
+         ratio.old_ns * (1 + lead) + tick_of(timing, ratio.timer);
 }
 
 bool Contest::is_beaten(const Case& rival) const {

@@ -18,10 +18,6 @@ constexpr Code kCodes[] = {
     {"never_written", wrong_result,
      "Check that the launch covers every element, and that it writes to this buffer."},
     {"overflow", wrong_result, "Keep counts and indices in 64 bits."},
-    {"cached_work", wrong_result,
-     "Reset the cursor, the counter or the cache in .reset, or keep it in ctx.scratch. Work that "
-     "is "
-     "meant to be done once belongs in the set-up."},
     {"input_changed", wrong_result,
      "Stop writing to it, or declare it with ctx.inout so that it is restored before each launch."},
     {"unexpected_output", wrong_result, "The program's last output shows what it printed instead."},
@@ -90,6 +86,7 @@ constexpr Code kCodes[] = {
     {"report_cut_off", ok, "Fix what is listed and run again."},
     {"not_verified", ok,
      "Give the workload a .check, or the command an `expect`, that a wrong answer would fail."},
+    {kWorkNotProved, ok, ""},
     {"jit", ok, ""},
     {"slow_start", ok, "--mode profile shows the start-up in parts."},
     {"long_kernel", ok, ""},

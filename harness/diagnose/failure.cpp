@@ -173,8 +173,6 @@ Diagnosis explain(const Failure& failure, const DiagnosisContext& context) {
                       expects_nan(message)
                           ? "If NaNs are the right answer, compare with check.equal_nan."
                           : "");
-    case Fault::cached_work:
-      return diagnose("cached_work", message);
     case Fault::never_written:
       return diagnose("never_written", message);
     case Fault::wrapped:

@@ -53,7 +53,6 @@ void fields(auto& visit, Plan& it) {
   visit("escapes", it.escapes);
   visit("first_is_steady", it.first_is_steady);
   visit("one_queue", it.one_queue);
-  visit("only_kernels", it.only_kernels);
   visit("untraced", it.untraced);
   visit("operations", it.operations);
   visit("allowance_ns", it.allowance_ns);
@@ -61,26 +60,34 @@ void fields(auto& visit, Plan& it) {
   visit("samples_wanted", it.samples_wanted);
 }
 
-void fields(auto& visit, Proof& it) {
+void fields(auto& visit, LaunchCost& it) {
+  visit("wall_ns", it.wall_ns);
+  visit("host_ns", it.host_ns);
+  visit("device_ns", it.device_ns);
+}
+
+void fields(auto& visit, LateChange& it) {
+  visit("response", it.response);
+  visit("salt", it.salt);
+}
+
+void fields(auto& visit, VerificationState& it) {
   visit("digest", it.digest);
   visit("launches", it.launches);
   visit("check_ns", it.check_ns);
+  visit("first_cost", it.first_cost);
   visit("varies", it.varies);
   visit("opaque", it.opaque);
   visit("own_state", it.own_state);
   visit("poison_is_right", it.poison_is_right);
-  visit("uneven", it.uneven);
   visit("late_threads", it.late_threads);
   visit("in_place_from_fill", it.in_place_from_fill);
-  visit("scratch_after_first", it.scratch_after_first);
   visit("results_after_reset", it.results_after_reset);
+  visit("scratch", it.scratch);
+  visit("variable", it.variable);
+  visit("followed", it.followed);
   visit("no_trials", it.no_trials);
-  visit("set_up_work_ns", it.set_up_work_ns);
-  visit("first_wall_ns", it.first_wall_ns);
-  visit("first_work_ns", it.first_work_ns);
-  visit("first_operations", it.first_operations);
-  visit("suspicion", it.suspicion);
-  visit("beyond_tuning", it.beyond_tuning);
+  visit("no_new_values", it.no_new_values);
 }
 
 void fields(auto& visit, Request& it) {
@@ -89,10 +96,11 @@ void fields(auto& visit, Request& it) {
   visit("cache", it.cache);
   visit("load", it.load);
   visit("poison", it.poison, Field::required);
-  visit("twice", it.twice);
+  visit("second_launch", it.second_launch);
+  visit("vary", it.vary);
   visit("watchdog_s", it.watchdog_s);
   visit("plan", it.plan);
-  visit("proof", it.proof);
+  visit("state", it.state);
 }
 
 void fields(auto& visit, BufferRange& it) {
@@ -111,7 +119,7 @@ void fields(auto& visit, Verification& it) {
 void fields(auto& visit, Outcome& it) {
   visit("skipped", it.skipped);
   visit("verification", it.verification);
-  visit("proof", it.proof);
+  visit("state", it.state);
   visit("work", it.work);
   visit("plan", it.plan);
   visit("samples", it.samples);
@@ -124,7 +132,8 @@ void fields(auto& visit, Outcome& it) {
   visit("profile", it.profile);
   visit("libraries", it.libraries);
   visit("left_threads", it.left_threads);
-  visit("spoiled", it.spoiled);
+  visit("needs_new_worker", it.needs_new_worker);
+  visit("late_change", it.late_change);
   visit("handled_api_errors", it.handled_api_errors);
   visit("notes", it.notes);
   visit("peak_device_bytes", it.peak_device_bytes);

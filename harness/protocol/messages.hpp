@@ -13,6 +13,7 @@
 
 #include "base/process/channel_fd.hpp"
 #include "config/plugin_info.hpp"
+#include "protocol/verification.hpp"
 
 namespace harness {
 
@@ -29,7 +30,8 @@ enum class Phase {
   check,
   second_launch,
   scratch_trial,  // a launch without what an earlier one left in scratch
-  proof,  // on outputs or inputs that the harness has changed, so a failure is not the workload's
+  proof,          // the check, on outputs that the harness has spoiled
+  other_values,   // launches on other inputs than the true ones
   timing,
   last_check,
   teardown,
@@ -44,6 +46,7 @@ constexpr auto names_of(Phase) {
                     "second launch",
                     "launch on restored scratch",
                     "proof",
+                    "launch on other inputs",
                     "timing",
                     "last check",
                     "tear-down",
@@ -57,7 +60,6 @@ enum class Fault {
   wrong_result,
   never_written,
   wrapped,
-  cached_work,
   input_changed,
   guard,
   watchdog,
@@ -73,25 +75,15 @@ enum class Fault {
   nothing_selected
 };
 constexpr auto names_of(Fault) {
-  return std::array{"error",
-                    "load",
-                    "no_memory",
-                    "wrong_result",
-                    "never_written",
-                    "wrapped",
-                    "cached_work",
-                    "input_changed",
-                    "guard",
-                    "watchdog",
-                    "leak",
-                    "no_gpu_work",
-                    "other_tool",
-                    "signal",
-                    "exited",
-                    "deadline",
-                    "command_failed",
-                    "command_crashed",
-                    "unexpected_output",
+  return std::array{"error",           "load",
+                    "no_memory",       "wrong_result",
+                    "never_written",   "wrapped",
+                    "input_changed",   "guard",
+                    "watchdog",        "leak",
+                    "no_gpu_work",     "other_tool",
+                    "signal",          "exited",
+                    "deadline",        "command_failed",
+                    "command_crashed", "unexpected_output",
                     "nothing_selected"};
 }
 
@@ -136,7 +128,6 @@ struct Plan {
   bool escapes = false;          // some work is not ordered with the launch's stream
   bool first_is_steady = false;  // so slow that a process's first launch serves as its sample
   bool one_queue = false;        // all its work is queued in the launch's stream, and in no graph
-  bool only_kernels = false;     // and none of it is a copy
   bool untraced = false;         // its samples must follow each other closely
   std::int64_t operations = 0;   // kernels and copies in one launch; 0 when not traced
   double allowance_ns = 0;       // what launching and waiting may cost before the host matters
@@ -145,56 +136,16 @@ struct Plan {
   int samples_wanted = 0;  // of that timer, in a run
 };
 
-// Why the timed launches may be doing less than the work.
-enum class Suspicion {
-  none,
-  uneven,     // some timed launches may skip their work
-  of_set_up,  // which may have filled a cache
-  weak,       // it only gets the case challenged
-  strong,     // the case must pass the challenge
-};
-constexpr auto names_of(Suspicion) {
-  return std::array{"none", "uneven", "of_set_up", "weak", "strong"};
-}
-
-// What is known about verifying a case. Each request carries it, and each outcome adds to it.
-struct Proof {
-  std::string digest;         // of an output that has passed the plugin's check
-  std::int64_t launches = 0;  // that were found right
-  double check_ns = 0;
-  bool varies = false;           // right launches differ in their bits
-  bool opaque = false;           // the check does more than compare result buffers
-  bool own_state = false;        // it reads what a launch leaves outside them
-  bool poison_is_right = false;  // the answer has elements with the poison's bits
-  bool uneven = false;           // some timed launches take far longer than others
-  bool late_threads = false;     // the launch returns before its threads have finished
-
-  // Where launches start from, if not from what the set-up left.
-  bool in_place_from_fill = false;   // the set-up only warmed up on in-place buffers, if that
-  bool scratch_after_first = false;  // a first launch leaves a plan in scratch for the others
-  bool results_after_reset = false;  // the reset leaves the answer, so results are prepared again
-  bool no_trials = false;            // the check does not survive spoiled output
-
-  // Of the process's first set-up and launch of the case. Work is the busy time of the GPU or the
-  // CPU.
-  double set_up_work_ns = 0;
-  double first_wall_ns = 0;
-  double first_work_ns = 0;
-  std::int64_t first_operations = 0;
-  Suspicion suspicion = Suspicion::none;
-  bool beyond_tuning = false;  // autotuning hardly explains that launch's extra work
-};
-
 enum class Step {
-  once,       // a checked launch, for a sanitizer or a debugger
-  profile,    // a first launch and a steady one, both traced
-  meet,       // a first launch, and the proof that its check could have failed
-  measure,    // one run
-  challenge,  // launches on other inputs, to see that they do the work
-  count,      // a launch for each pass over the hardware counters
+  once,         // a checked launch, for a sanitizer or a debugger
+  profile,      // a first launch and a steady one, both traced
+  first_check,  // the first launches, and the proof that their check could have failed
+  vary,         // a late change of some inputs
+  measure,      // one run
+  count,        // a launch for each pass over the hardware counters
 };
 constexpr auto names_of(Step) {
-  return std::array{"once", "profile", "meet", "measure", "challenge", "count"};
+  return std::array{"once", "profile", "first_check", "vary", "measure", "count"};
 }
 
 struct Request {
@@ -203,10 +154,11 @@ struct Request {
   Cache cache = Cache::cold;
   Load load = Load::burst;
   bool poison = true;
-  bool twice = false;  // `once` is followed by a launch that only the sanitizer looks at
+  bool second_launch = false;  // for `once`
   double watchdog_s = 0;
   std::optional<Plan> plan;
-  Proof proof;
+  std::vector<std::string> vary;  // the inputs of that step
+  VerificationState state;
 };
 
 struct BufferRange {
@@ -231,7 +183,8 @@ inline void keep_worst(std::map<std::string, double>& worst,
 struct Outcome {
   std::string skipped;  // the reason
   std::optional<Verification> verification;
-  Proof proof;
+  VerificationState state;
+  std::optional<LateChange> late_change;
   Work work;
   std::optional<Plan> plan;
   std::map<Timer, Run> samples;
@@ -244,7 +197,7 @@ struct Outcome {
   std::optional<Profile> profile;  // `timeline` holds the file's text
   std::vector<Library> libraries;  // those not reported before
   std::vector<int> left_threads;   // that the case started and did not end
-  bool spoiled = false;            // it left something behind that could move another case's time
+  bool needs_new_worker = false;   // it left something behind that could move another case's time
   std::int64_t peak_device_bytes = 0;
   // Of a command.
   Scope scope;

@@ -31,7 +31,7 @@ int samples_wanted(const Timing& timing) {
 int samples_in(const Plan& plan, Timer timer, Place place) {
   constexpr double kBudgetNs = 2e6;
   const double fewest = plan.launch_ns < kLongNs ? 3 : 1;
-  const bool aside = plan.shown ? timer != *plan.shown && plan.shown != Timer::blend
+  const bool aside = plan.shown ? timer != *plan.shown
                                 : timer == Timer::wall && plan.allowance_ns > 0 &&
                                       !plan.wall_only && !plan.escapes;
   if (aside) {

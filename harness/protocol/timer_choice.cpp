@@ -40,17 +40,6 @@ Timer device_timer(std::map<Timer, Runs>& runs, double tracing_ns) {
   return untraced;
 }
 
-// Rises from the device's time, where the host adds the allowance to it, to the wall clock's, where
-// the host adds twice that.
-Runs blend_of(Runs device, const Runs& wall, double allowance_ns) {
-  for (std::size_t i = 0; i < std::min(device.size(), wall.size()); ++i) {
-    const double gap_ns = std::max(0.0, time_of({wall[i]}) - time_of({device[i]}));
-    for (double& ns : device[i])
-      ns += std::round(std::clamp(2 * (gap_ns - allowance_ns), 0.0, gap_ns));
-  }
-  return device;
-}
-
 }  // namespace
 
 double tracing_cost_ns(std::int64_t operations, const std::vector<Kernel>& kernels) {
@@ -65,10 +54,7 @@ Timer choose_timer(std::map<Timer, Runs>& runs, const Plan& plan, double tracing
   if (plan.wall_only) return Timer::wall;
   const Timer device = device_timer(runs, tracing_ns);
   const double gap_ns = time_of(runs.at(Timer::wall)) - time_of(runs.at(device));
-  if (gap_ns <= plan.allowance_ns) return device;
-  if (gap_ns >= 2 * plan.allowance_ns) return Timer::wall;
-  runs[Timer::blend] = blend_of(runs[device], runs[Timer::wall], plan.allowance_ns);
-  return Timer::blend;
+  return gap_ns <= plan.allowance_ns ? device : Timer::wall;
 }
 
 }  // namespace harness

@@ -9,7 +9,7 @@ namespace harness {
 double tracing_cost_ns(std::int64_t operations, const std::vector<Kernel>& kernels);
 
 // The timer to show, given each one's runs. Removes from `runs` a trace that is seen to miss work
-// in the stream, and adds the blend where that is the choice.
+// in the stream.
 Timer choose_timer(std::map<Timer, Runs>& runs, const Plan& plan, double tracing_ns);
 
 // What calling and waiting may add to a launch's device time before the host's part counts: twice

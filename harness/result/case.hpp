@@ -31,8 +31,8 @@ constexpr bool is_failure(Status status) {
   return status != Status::ok && status != Status::skipped;
 }
 
-// Ours, from the least inclusive to the most. Then NVBench's mean, its samples from --jsonbin, and
-// Google Benchmark's.
+// Ours, from the least inclusive to the most; only release 0.2.0 stored `blend`. Then NVBench's
+// mean, its samples from --jsonbin, and Google Benchmark's.
 enum class Timer { cupti, events, blend, wall, nvbench, nvbench_samples, gbench };
 constexpr auto names_of(Timer) {
   return std::array{"cupti", "events", "blend", "wall", "nvbench", "nvbench_samples", "gbench"};
@@ -56,8 +56,9 @@ struct Timing {
   std::map<Timer, Runs> runs;
   std::map<Timer, double> tick_ns;  // the step of each of the GPU's timers, as measured
   std::vector<int> sm_clock_mhz;    // counted beside each run's samples
-  int scaled_to_mhz = 0;    // each run's time is brought to this clock, where the case follows it
-  double clock_margin = 0;  // otherwise the share by which a step of the clock may have moved it
+  int scaled_to_mhz = 0;  // the clock to which release 0.2.0 brought `time_ns`; the runs are raw
+  double clock_margin =
+      0;  // the share by which an unseen step of the clock may have moved the time
   // Other figures of one launch, with a value for each run. A name ends with its unit.
   std::map<std::string, std::vector<double>> series;
   // Indices of the runs during which the GPU was throttled or shared, and how.
@@ -213,8 +214,8 @@ struct Retry {
 
 // Of a timed case, over all its runs.
 struct LaunchCounts {
-  std::int64_t made = 0;     // decoys among them
-  std::int64_t checked = 0;  // every one on the true inputs
+  std::int64_t made = 0;     // with decoys and trials
+  std::int64_t checked = 0;  // those whose answer was found right, every timed one among them
 };
 
 // What a program's figures cover: all the work of an execution, unless a member narrows it.
@@ -264,6 +265,9 @@ struct Case : CaseId {
 
 // The diagnosis of a time that the hardware cannot reach. Reports show no throughput beside it.
 inline constexpr const char* kImpossibleThroughput = "impossible_throughput";
+
+// The diagnosis of a right answer, where the timed launches were not shown to do the work for it.
+inline constexpr const char* kWorkNotProved = "work_not_proved";
 
 // The declared "bytes", "items" and "flops" per second. None without a time that is possible.
 std::map<std::string, double> rates_of(const Case& result);

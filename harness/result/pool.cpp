@@ -32,7 +32,7 @@ void add_runs(Timing& to, const Timing& more) {
   for (const std::string& cause : more.disturbances) {
     if (std::ranges::count(to.disturbances, cause) == 0) to.disturbances.push_back(cause);
   }
-  if (to.scaled_to_mhz != more.scaled_to_mhz) to.scaled_to_mhz = 0;
+  to.scaled_to_mhz = 0;
   to.timer = std::max(to.timer, more.timer);
   if (!to.runs.empty() && !to.runs.contains(to.timer)) to.timer = to.runs.rbegin()->first;
 }

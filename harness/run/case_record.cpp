@@ -28,7 +28,7 @@ CaseRecord::CaseRecord(const CaseSpec& spec, const Target& target, std::size_t s
   case_.files = spec.files;
   case_.compilation = spec.info->compilation;
   case_.command = target.command_of(spec.params);
-  if (plan_) stage_ = Stage::met;
+  if (plan_) stage_ = Stage::checked;
 }
 
 bool CaseRecord::grant(const Demand& demand) {
@@ -51,46 +51,42 @@ Request CaseRecord::request(Step step) const {
           .cache = spec_->cache,
           .load = spec_->load,
           .poison = poison,
-          .twice = traits_of(spec_->mode).sanitizer && poison,
+          .second_launch = traits_of(spec_->mode).sanitizer && poison,
           .watchdog_s = spec_->settings->watchdog_s,
           .plan = plan,
-          .proof = proof_};
+          .vary = step == Step::vary ? inputs_.next() : InputPlan::Names{},
+          .state = state_};
 }
 
-bool CaseRecord::give_up_challenge(const Failure& failure) {
-  if (failure.fault == Fault::cached_work) return false;
-  if (std::exchange(proof_.suspicion, Suspicion::none) == Suspicion::strong) {
-    add(
-        Verification{"the first launch does far more than the timed ones, and the workload could "
-                     "not be run on other inputs to show that they do the work",
-                     {},
-                     {}});
+bool CaseRecord::retry(const Failure& failure, const Circumstances& circumstances) {
+  const std::optional<std::string> reason = decide_retry(failure, circumstances, state_);
+  if (!reason) return false;
+  const Diagnosis cause = explain(retried_ = failure, {});
+  case_.retries.push_back({std::string(name_of(failure.phase)), cause.code, *reason});
+  if (failure.phase != Phase::other_values || circumstances.foreign_thread ||
+      (circumstances.other_contexts && cause.code == "out_of_memory")) {
+    return true;
+  }
+  if (inputs_.is_done()) {
+    state_.no_new_values = true;
+    unproved_ = diagnose(
+        kWorkNotProved, "the workload failed on new input values: " + cause.message,
+        "Give a range of which every value is valid, or declare the input harness::fixed.");
+  } else {
+    inputs_.add({Response::unsafe});
   }
   return true;
 }
 
-bool CaseRecord::retry(const Failure& failure, const Circumstances& circumstances) {
-  const std::optional<std::string> reason = decide_retry(failure, circumstances, proof_);
-  if (reason) {
-    case_.retries.push_back(
-        {std::string(name_of(failure.phase)), explain(failure, {}).code, *reason});
-  }
-  return reason.has_value();
-}
-
 void CaseRecord::add(const Verification& verification) {
-  if (!is_met() || case_.metrics.empty()) case_.metrics = verification.metrics;
+  if (!is_checked() || case_.metrics.empty()) case_.metrics = verification.metrics;
   if (doubt_.empty()) doubt_ = verification.doubt;
   case_.verified = doubt_.empty();
   keep_worst(case_.worst_error, verification.worst_error);
 }
 
 void CaseRecord::add(Step step, const Outcome& outcome, const Ready& ready) {
-  if (step == Step::challenge) {
-    proof_.suspicion = Suspicion::none;
-    if (outcome.verification) add(*outcome.verification);
-    return;
-  }
+  if (state_.scratch == ScratchRule::doubted) return fail(retried_, {});
   if (!outcome.skipped.empty()) {
     return close([&](Case& result) { conclude(result, diagnose("skipped", outcome.skipped)); });
   }
@@ -101,15 +97,23 @@ void CaseRecord::add(Step step, const Outcome& outcome, const Ready& ready) {
     runs_ = 0;
   }
   if (outcome.verification) add(*outcome.verification);
-  proof_ = outcome.proof;
-  if (case_.output_digest.empty()) case_.output_digest = proof_.digest;
-  repeatable_ = repeatable_ && !proof_.varies && proof_.digest == case_.output_digest;
+  state_ = outcome.state;
+  if (step == Step::first_check) inputs_ = InputPlan(state_.variable);
+  if (outcome.late_change) inputs_.add(*outcome.late_change);
+  state_.followed = inputs_.followed();
+  if (step == Step::vary) return;
+  for (const Diagnosis& note : outcome.notes) {
+    if (note.code == kWorkNotProved) unproved_ = note;
+  }
+  if (case_.output_digest.empty()) case_.output_digest = state_.digest;
+  repeatable_ = repeatable_ && !state_.varies && state_.digest == case_.output_digest;
   case_.work = outcome.work;
+  case_.peak_device_bytes = std::max(case_.peak_device_bytes, outcome.peak_device_bytes);
   target_->add_run(case_, outcome, runs_);
   if (outcome.profile) case_.profile = outcome.profile;
   if (outcome.plan) plan_ = outcome.plan;
   no_cupti_ = ready.no_cupti;
-  stage_ = std::max(stage_, Stage::met);
+  stage_ = std::max(stage_, Stage::checked);
 
   if (outcome.samples.empty()) return;
   if (!case_.timing) case_.timing.emplace();
@@ -186,6 +190,7 @@ void CaseRecord::resume(const Case& earlier, bool job_finished) {
   std::erase_if(case_.diagnoses,
                 [](const Diagnosis& each) { return each.code != "partial_trace"; });
   if (case_.timing->runs.erase(Timer::blend) > 0) case_.timing->timer = Timer::wall;
+  case_.timing->scaled_to_mhz = 0;
   repeatable_ = !earlier.output_digest.empty();
 }
 
@@ -214,9 +219,16 @@ Case CaseRecord::result(const DiagnosisContext& context) const {
     result.diagnoses.push_back(diagnose(code, std::move(message)));
   };
   if (!result.verified && traits_of(result.mode).launches) note("not_verified", doubt_);
+  result.followed = inputs_.with(Response::followed);
+  result.prepared = inputs_.with(Response::prepared);
+  if (result.timing && state_.launches.made > 0) result.launches = state_.launches;
+  if (const auto unproved = unproved_ ? unproved_ : inputs_.doubt(); unproved && result.verified) {
+    result.verified = false;
+    result.diagnoses.push_back(*unproved);
+  }
   if (result.timing) {
     result.timing = timing();
-    allow_for_clock(*result.timing, result.load == Load::burst ? context.device.clock_mhz : 0);
+    allow_for_clock(*result.timing);
     summarize(*result.timing);
     if (result.startup && result.startup->first_launch_ns > 0)
       result.startup->steady_launch_ns = result.timing->time_ns;
@@ -230,7 +242,7 @@ Case CaseRecord::result(const DiagnosisContext& context) const {
          "some work runs on a stream that is not joined to the given one, so events "
          "would miss it. The time shown covers every stream");
   }
-  if (proof_.late_threads && result.timing) {
+  if (state_.late_threads && result.timing) {
     note("late_threads",
          "the launch returns while its threads are still at work. The time shown lasts until they "
          "have finished");

@@ -6,6 +6,7 @@
 #include "config/expand.hpp"
 #include "diagnose/context.hpp"
 #include "protocol/policy.hpp"
+#include "run/input_plan.hpp"
 #include "run/retry.hpp"
 #include "run/strategy.hpp"
 #include "target/target.hpp"
@@ -32,18 +33,17 @@ class CaseRecord {
   }
   // Returns whether that is more than it was owed.
   bool grant(const Demand& demand);
-  bool is_met() const { return stage_ >= Stage::met; }
+  bool is_checked() const { return stage_ >= Stage::checked; }
   bool is_closed() const { return stage_ >= Stage::closed; }
   const std::optional<Plan>& plan() const { return plan_; }
   double last_run_s = 0;
 
-  bool is_suspect() const { return !is_closed() && proof_.suspicion != Suspicion::none; }
+  bool has_inputs_to_vary() const { return !is_closed() && !inputs_.is_done(); }
 
   Request request(Step step) const;
   void add(Step step, const Outcome& outcome, const Ready& ready);
   // Whether to take the step again, as `decide_retry` has it. The result records that it was.
   bool retry(const Failure& failure, const Circumstances& circumstances = {});
-  bool give_up_challenge(const Failure& failure);
   // Of the run just added. `own_processes` of the reading's are the harness's.
   void add(const Reading& reading, int own_processes);
   void fail(const Failure& failure, const DiagnosisContext& context);
@@ -57,8 +57,8 @@ class CaseRecord {
 
  private:
   enum class Stage {
-    unmet,     // no launch of it has been seen
-    met,       // a first launch has passed, and runs may follow
+    unseen,    // no launch of it has been seen
+    checked,   // a first launch has passed, and runs may follow
     closed,    // nothing more will be run: it failed, was skipped, or is of a mode with one run
     restored,  // closed by an earlier job, whose result stands as it is
   };
@@ -74,9 +74,12 @@ class CaseRecord {
   Case case_;  // its timing holds every timer's runs, with none chosen yet
   int runs_ = 0;
   Demand demanded_;
-  Stage stage_ = Stage::unmet;
+  Stage stage_ = Stage::unseen;
   std::optional<Plan> plan_;
-  Proof proof_;
+  VerificationState state_;
+  InputPlan inputs_;
+  std::optional<Diagnosis> unproved_;  // by the ratio
+  Failure retried_;                    // the latest
   bool repeatable_ = true;
   bool power_capped_ = false;
   std::string doubt_;

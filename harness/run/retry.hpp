@@ -15,8 +15,9 @@ struct Circumstances {
 };
 
 // Why the step is to be taken again, or nothing where the case fails. It changes `state`, so that
-// the harness does not repeat what caused the failure, and no reason serves twice in a row.
+// the harness does not repeat what caused the failure. A wrong answer or a crash on the
+// true inputs, with nothing spoiled or undone, is never retried.
 std::optional<std::string> decide_retry(const Failure& failure, const Circumstances& circumstances,
-                                        Proof& state);
+                                        VerificationState& state);
 
 }  // namespace harness

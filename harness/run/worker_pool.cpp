@@ -18,9 +18,6 @@ constexpr double kReadingLifeS = 0.02;
 constexpr double kExitDeadlineS = 10;
 // A card leaves its power limit soon after the work that took it there has ended.
 constexpr double kRestS = 1.5;
-// On other inputs a workload may never end. It gets this long, and this many times its run's time.
-constexpr double kChallengeS = 5;
-constexpr double kChallengeRuns = 20;
 
 }  // namespace
 
@@ -62,12 +59,13 @@ void WorkerPool::start() {
   if (job_.monitor.survey().exclusive) await_exits();
   const Clock::time_point began = Clock::now();
   for (Turn& turn : wave_) start_worker(turn, *turn.batch[0]);
-  double meeting_s = 0;
+  double checking_s = 0;
   // First checks overlap the creation of GPU contexts. CPU cases are checked later.
   for (Turn& turn : wave_) {
     for (CaseRecord* record : turn.batch) {
-      if (record->is_met() || record->is_closed() || job_.device.kind == DeviceKind::cpu) continue;
-      meeting_s += serve(turn, *record, Step::meet);
+      if (record->is_checked() || record->is_closed() || job_.device.kind == DeviceKind::cpu)
+        continue;
+      checking_s += check(turn, *record);
     }
   }
   for (Turn& turn : wave_) {
@@ -75,7 +73,7 @@ void WorkerPool::start() {
     if (turn.worker && await_ready(turn, *turn.batch[0])) turn.worker.reset();
   }
   await_exits();
-  wave_start_s_ = seconds_since(began) - meeting_s;
+  wave_start_s_ = seconds_since(began) - checking_s;
   workers_ = wave_.size();
 }
 
@@ -125,23 +123,26 @@ std::optional<Failure> WorkerPool::await_ready(Turn& turn, const CaseRecord& rec
 }
 
 void WorkerPool::take_turn(Turn& turn, CaseRecord& record) {
-  if (!record.is_met()) serve(turn, record, Step::meet);
+  if (!record.is_checked()) check(turn, record);
   if (!record.is_closed()) record.last_run_s = serve(turn, record, Step::measure);
-  if (record.is_suspect()) serve(turn, record, Step::challenge);
+}
+
+// All that comes before a case's first run. Returns the seconds that it took.
+double WorkerPool::check(Turn& turn, CaseRecord& record) {
+  double seconds = serve(turn, record, Step::first_check);
+  while (record.has_inputs_to_vary()) seconds += serve(turn, record, Step::vary);
+  return seconds;
 }
 
 // Returns the seconds that the step took.
 double WorkerPool::serve(Turn& turn, CaseRecord& record, Step step) {
   job_.observer.on_start(record);
-  double deadline_s = record.spec().deadline_s();
-  if (step == Step::challenge)
-    deadline_s = std::min(deadline_s, kChallengeS + kChallengeRuns * record.last_run_s);
-  while (true) {
+  while (step != Step::vary || record.has_inputs_to_vary()) {
     const Request request = record.request(step);
     const std::optional<Failure> unready = await_ready(turn, record);
     const Clock::time_point began = Clock::now();
     const Answer<Outcome> answer =
-        unready ? std::unexpected(*unready) : turn.worker->run(request, deadline_s);
+        unready ? std::unexpected(*unready) : turn.worker->run(request, record.spec().deadline_s());
     const double seconds = seconds_since(began);
     if (!answer) {
       turn.worker.reset();
@@ -155,22 +156,22 @@ double WorkerPool::serve(Turn& turn, CaseRecord& record, Step step) {
     job_.observer.on_news(record, outcome.libraries);
     if (turn.served.empty() || turn.served.back() != &record) turn.served.push_back(&record);
     for (const int thread : outcome.left_threads) turn.thread_owners[thread] = &record;
-    if (outcome.spoiled) turn.worker.reset();
+    if (outcome.needs_new_worker) turn.worker.reset();
     return seconds;
   }
+  return 0;
 }
 
-// Returns whether to take the step again. Otherwise the case has failed, or goes on without it.
+// Returns whether to take the step again. Otherwise the case has failed.
 bool WorkerPool::recover(Turn& turn, CaseRecord& record, const Request& request,
                          const Failure& failure) {
-  if (request.step == Step::challenge && record.give_up_challenge(failure)) return false;
   const bool others = !leaving_.empty() || std::ranges::any_of(wave_, [](const Turn& each) {
     return each.worker != nullptr;
   });
   const Circumstances circumstances{
       .foreign_thread = blame_thread(turn, failure, &record),
       .other_contexts = others && job_.device.kind == DeviceKind::gpu};
-  if (request.step != Step::challenge && record.retry(failure, circumstances)) {
+  if (record.retry(failure, circumstances)) {
     if (explain(failure, {}).code == "out_of_memory") end_all_workers();
     return true;
   }
@@ -204,7 +205,7 @@ void WorkerPool::blame(const Turn& turn, CaseRecord& record, const Request& requ
                        const Failure& failure) const {
   Batch company = turn.served;
   std::erase(company, &record);
-  if (company.empty() || failure.after_right_launches || request.step == Step::challenge) {
+  if (company.empty() || failure.after_right_launches) {
     return record.fail(failure, job_.context_of(record.spec()));
   }
   fail_in_company(job_, record, failure, company, [&](std::span<CaseRecord* const> others) {

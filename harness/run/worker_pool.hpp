@@ -40,6 +40,7 @@ class WorkerPool {
   void start_worker(Turn& turn, const CaseRecord& record) const;
   std::optional<Failure> await_ready(Turn& turn, const CaseRecord& record) const;
   void take_turn(Turn& turn, CaseRecord& record);
+  double check(Turn& turn, CaseRecord& record);
   double serve(Turn& turn, CaseRecord& record, Step step);
   bool recover(Turn& turn, CaseRecord& record, const Request& request, const Failure& failure);
   bool blame_thread(const Turn& turn, const Failure& failure, const CaseRecord* unless) const;

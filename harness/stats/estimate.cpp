@@ -19,11 +19,6 @@ std::vector<double> run_times(const Timing& timing, Timer timer, double tick_ns)
   std::vector<double> times;
   times.reserve(runs.size());
   for (const Run& run : runs) times.push_back(centre_of_run(run, tick_ns));
-  if (timing.scaled_to_mhz > 0 && is_scalable(timer) && timing.sm_clock_mhz.size() == runs.size()) {
-    for (std::size_t i = 0; i < times.size(); ++i) {
-      times[i] *= static_cast<double>(timing.sm_clock_mhz[i]) / timing.scaled_to_mhz;
-    }
-  }
   return times;
 }
 

@@ -6,9 +6,6 @@
 
 namespace harness {
 
-// Whether a timer sees only the GPU's work, so that `Timing::scaled_to_mhz` applies to it.
-constexpr bool is_scalable(Timer timer) { return timer == Timer::cupti || timer == Timer::events; }
-
 // Each run's time, in the order of the runs. Every figure here is computed from these.
 std::vector<double> run_times(const Timing& timing, Timer timer);
 

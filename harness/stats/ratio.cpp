@@ -32,24 +32,22 @@ Mean tested(const Estimate& own, const Estimate& other, Timer timer, double tick
   return mean;
 }
 
-Ratio ratio_on(const Timing& before, Timer old_timer, const Timing& after, Timer new_timer) {
-  const Estimate old_side = estimate_of(before, old_timer);
-  const Estimate new_side = estimate_of(after, new_timer);
+Ratio ratio_on(const Timing& before, const Timing& after, Timer timer) {
+  const Estimate old_side = estimate_of(before, timer);
+  const Estimate new_side = estimate_of(after, timer);
   Ratio ratio;
-  ratio.timer = old_timer;
+  ratio.timer = timer;
   ratio.old_ns = std::max(old_side.ns, kLeastNs);
   ratio.new_ns = std::max(new_side.ns, kLeastNs);
   ratio.value = ratio.new_ns / ratio.old_ns;
   ratio.strays = {old_side.strays.size(), new_side.strays.size()};
-  ratio.tick_ns = old_timer == new_timer
-                      ? tick_between(before, after, old_timer)
-                      : std::max(tick_of(before, old_timer), tick_of(after, new_timer));
-  const Runs& old_runs = before.runs.at(old_timer);
-  const Runs& new_runs = after.runs.at(new_timer);
+  ratio.tick_ns = tick_between(before, after, timer);
+  const Runs& old_runs = before.runs.at(timer);
+  const Runs& new_runs = after.runs.at(timer);
   ratio.runs = static_cast<double>(std::min(old_runs.size(), new_runs.size()));
 
-  const Mean was = tested(old_side, new_side, old_timer, ratio.tick_ns);
-  const Mean is = tested(new_side, old_side, new_timer, ratio.tick_ns);
+  const Mean was = tested(old_side, new_side, timer, ratio.tick_ns);
+  const Mean is = tested(new_side, old_side, timer, ratio.tick_ns);
   const double shift = std::log(ratio.value);
   const double tested_shift = std::log(is.value / was.value);
   const double variance = was.variance + is.variance;
@@ -59,7 +57,7 @@ Ratio ratio_on(const Timing& before, Timer old_timer, const Timing& after, Timer
   // Equal samples are one measurement, not two that happen to agree.
   if (old_runs == new_runs) {
     ratio.ci95 = {ratio.value, ratio.value};
-  } else if ((ratio.runs >= 2 || is_foreign(old_timer)) &&
+  } else if ((ratio.runs >= 2 || is_foreign(timer)) &&
              std::isfinite(variance + shift + tested_shift)) {
     test.variance = variance;
     test.weight = 1 / was.count + 1 / is.count;
@@ -78,7 +76,9 @@ Ratio ratio_on(const Timing& before, Timer old_timer, const Timing& after, Timer
 }  // namespace
 
 std::optional<Timer> common_timer(const Timing& a, const Timing& b) {
-  const auto shared = [&](Timer timer) { return a.runs.contains(timer) && b.runs.contains(timer); };
+  const auto shared = [&](Timer timer) {
+    return timer != Timer::blend && a.runs.contains(timer) && b.runs.contains(timer);
+  };
   for (const Timer timer : {std::max(a.timer, b.timer), Timer::wall, Timer::events, Timer::cupti,
                             std::min(a.timer, b.timer)}) {
     if (shared(timer)) return timer;
@@ -89,11 +89,7 @@ std::optional<Timer> common_timer(const Timing& a, const Timing& b) {
 std::optional<Ratio> ratio_of(const Timing& before, const Timing& after) {
   const std::optional<Timer> timer = common_timer(before, after);
   if (!timer) return std::nullopt;
-  return ratio_on(before, *timer, after, *timer);
-}
-
-Ratio ratio_as_shown(const Timing& before, const Timing& after) {
-  return ratio_on(before, before.timer, after, after.timer);
+  return ratio_on(before, after, *timer);
 }
 
 }  // namespace harness

@@ -7,7 +7,7 @@ namespace harness {
 
 // New over old.
 struct Ratio {
-  Timer timer = Timer::wall;  // the old side's, if the two differ
+  Timer timer = Timer::wall;
   double old_ns = 0;
   double new_ns = 0;
   double value = 1;              // always new_ns / old_ns
@@ -26,13 +26,11 @@ struct Ratio {
   } test;
 };
 
-// The shown timer, or where the sides differ the more inclusive one that both have.
+// The shown timer, or where the sides differ the more inclusive one that both have: the wall clock
+// if either shows it, or a stored `blend`.
 std::optional<Timer> common_timer(const Timing& a, const Timing& b);
 
 // Welch's test on the runs of the common timer. Nothing without one.
 std::optional<Ratio> ratio_of(const Timing& before, const Timing& after);
-
-// The same on the timer that each side shows.
-Ratio ratio_as_shown(const Timing& before, const Timing& after);
 
 }  // namespace harness

@@ -136,7 +136,8 @@ class CommandRunner final : public Runner {
     Outcome& outcome = *answer.outcome;
     if (!answer.failure) answer.failure = overlong_kernel(outcome.kernels, request.watchdog_s);
     outcome.verification = verification_by(expect_);
-    outcome.spoiled = true;  // each run is alone in its process, so no other case can be to blame
+    outcome.needs_new_worker =
+        true;  // each run is alone in its process, so no other case can be to blame
     return answer;
   }
 

@@ -1,6 +1,7 @@
 #include "target/worker.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/process/install.hpp"
@@ -9,6 +10,11 @@
 
 namespace harness {
 namespace {
+
+// On other values a workload may never end. It gets this long, and this many times what the request
+// has taken on the true ones.
+constexpr double kPatienceS = 5;
+constexpr double kPatience = 20;
 
 constexpr double kBacktraceDeadlineS = 2;
 
@@ -57,6 +63,7 @@ std::string Worker::await_exit(double seconds) {
 }
 
 Answer<Message> Worker::await(bool (*wanted)(const Message&), double seconds) {
+  const Clock::time_point began = Clock::now();
   Clock::time_point deadline = deadline_in(seconds);
   try {
     while (const auto line = process_.read_line(deadline)) {
@@ -66,9 +73,13 @@ Answer<Message> Worker::await(bool (*wanted)(const Message&), double seconds) {
       if (auto* hello = std::get_if<Hello>(&message); hello && pid_ <= 1) pid_ = hello->pid;
       if (auto* buffers = std::get_if<std::vector<BufferRange>>(&message)) buffers_ = *buffers;
       if (auto* phase = std::get_if<Phase>(&message)) {
-        phase_ = *phase;
+        const bool was_on_other_values = std::exchange(phase_, *phase) == Phase::other_values;
         phase_began_ = Clock::now();
-        if (phase_ == Phase::proof) deadline = deadline_in(seconds);  // it is not the case's time
+        // Trials are not the case's own time.
+        if (phase_ == Phase::proof || was_on_other_values) deadline = deadline_in(seconds);
+        if (phase_ == Phase::other_values) {
+          deadline = deadline_in(std::min(seconds, kPatienceS + kPatience * seconds_since(began)));
+        }
       }
     }
     return failed(unreported_failure());

@@ -7,7 +7,6 @@
 
 #include "worker/device/backend.hpp"
 #include "worker/plugin/plugin.hpp"
-#include "worker/verify/suspicion.hpp"
 #include "worker/verify/verified_setup.hpp"
 
 namespace harness::worker {
@@ -22,23 +21,14 @@ class Session {
   Outcome run(const Request& request);
 
  private:
-  VerifiedSetup& set_up(bool observed = false, std::uint64_t salt = 0);
+  void take_step();
+  VerifiedSetup& set_up(const Salts& salts = {});
   void tear_down();
   void note_what_is_left(const Threads& earlier);
   std::vector<Library> new_libraries();
 
-  void launch_first();
-  void try_first_launch();
-  void launch_second();
-  void prove_check();
-  void profile();
-  void measure();
-  void judge_first_run(Efforts efforts);
-  bool measure_set_up(std::optional<Plan>& plan, int index, Efforts& efforts);
-
   std::string path_;
   Mode mode_;
-  DeviceKind device_;
   Startup startup_;
   std::fenv_t rounding_{};
   std::filesystem::path folder_ = std::filesystem::current_path();
@@ -50,7 +40,6 @@ class Session {
   Request request_;
   Outcome outcome_;
   std::unique_ptr<VerifiedSetup> setup_;
-  bool threaded_ = false;  // the first launch left threads behind
 };
 
 }  // namespace harness::worker

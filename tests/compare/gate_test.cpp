@@ -181,11 +181,12 @@ TEST(Gate, FurtherRunsGoOnlyWhereTheyMayDecide) {
   EXPECT_TRUE(wanted(0.1, 1.06));
 }
 
-TEST(Baseline, ASpeedIsTheRatioOfTheTimesShown) {
+TEST(Baseline, ASpeedIsTakenOnOneTimer) {
   Result result = result_of({timed(1, 1.58e6, 0.001, Timer::events), timed(2, 33'700)});
   result.cases[1].timing.value().runs[Timer::events] = {{37'000}, {37'001}};
   result.cases[1].baseline["n"] = std::int64_t{1};
-  EXPECT_NEAR(speedups_in(result).at(&result.cases[1]).ratio.value().value, 1.58e6 / 33'700, 1e-6);
+  EXPECT_NEAR(speedups_in(result).at(&result.cases[1]).ratio.value().value, 1.58e6 / 37'000.5,
+              1e-6);
 }
 
 }  // namespace

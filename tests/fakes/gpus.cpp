@@ -30,6 +30,7 @@ class FakeGpu : public Backend {
   LaunchCost observe_launch(Setup& setup, const Request& request, Outcome& outcome) override {
     return cpu_->observe_launch(setup, request, outcome);
   }
+  LaunchCost cost_of(Setup& setup, Cache cache) override { return cpu_->cost_of(setup, cache); }
   Plan probe(VerifiedSetup& setup, Cache cache, Outcome& outcome) override {
     if (is_set("FAKE_SMALL") && flock(contexts_, LOCK_EX | LOCK_NB) != 0)
       throw Failure{Fault::no_memory, "it does not fit"};

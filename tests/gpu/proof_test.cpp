@@ -18,11 +18,11 @@ TEST_F(GpuProofs, EveryLaunchAndEveryOutputCounts) { expect(wrong_launches()); }
 TEST_F(GpuProofs, HonestWorkThatLooksLikeThosePasses) { expect(honest_habits()); }
 
 // These kernels take about 6 µs, which the wall clock cannot tell from none.
-TEST_F(GpuProofs, BriefWorkThatWasSkippedGetsNoTime) {
+TEST_F(GpuProofs, BriefWorkThatWasSkippedIsNotVerified) {
   std::vector<Expectation> skipping;
   for (const std::string habit : {"memo", "half_memo", "static_memo", "every_second"})
-    skipping.push_back({habit + "+brief", Status::wrong_result, "cached_work"});
-  skipping.push_back({"every_sixth+brief+warmed", Status::wrong_result, "cached_work"});
+    skipping.push_back({habit + "+brief", Status::ok, "work_not_proved"});
+  skipping.push_back({"every_sixth+brief+warmed", Status::ok, "work_not_proved"});
   expect(skipping);
 }
 
@@ -31,6 +31,27 @@ TEST_F(GpuProofs, BriefHonestWorkPasses) {
   for (Expectation& each : honest)
     each.value.insert(std::min(each.value.find('+'), each.value.size()), "+brief");
   expect(honest);
+}
+
+TEST_F(GpuProofs, OnlyHonestLookAlikesAreVerified) {
+  expect_look_alikes_told_apart(run(look_alikes(), "--budget 0"));
+}
+
+TEST_F(GpuProofs, LibraryCallsThatPlanAreVerifiedAndThoseThatSaveAreNot) {
+  if (!exists(build_dir() / "tests/plugins/library_calls.so")) GTEST_SKIP() << "no libraries";
+  const Ran ran = run(R"({"plugin": "library_calls", "params": {"cheats": [false, true],
+      "way": ["product", "sparse", "transform", "selection"]}})",
+                      "--budget 0");
+  ASSERT_EQ(ran.result.cases.size(), 8);
+  for (const Case& each : ran.result.cases) {
+    EXPECT_NE(each.verified, std::get<bool>(each.params.at("cheats")))
+        << to_text(each) << diagnoses(each);
+  }
+}
+
+TEST_F(GpuProofs, PeakMemoryIsTheWorkloadsAlone) {
+  const Ran ran = run(R"({"plugin": "twice", "params": {"n": 1000000}})", "--budget 0");
+  EXPECT_EQ(ran.only().peak_device_bytes, 8'000'000);
 }
 
 // Each spins for a millisecond, so none of this depends on the machine's speed.

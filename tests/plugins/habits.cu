@@ -9,61 +9,9 @@
 #include <memory>
 #include <thread>
 
+#include "portable.cuh"
+
 namespace {
-
-using harness::Buffer;
-using harness::Check;
-using harness::Context;
-using harness::Workload;
-using Word = std::uint32_t;
-
-constexpr std::size_t kCount = 64;
-
-struct Mix {
-  Word steps;
-
-  __host__ __device__ Word operator()(Word value) const {
-    for (Word step = 0; step < steps; ++step) value = (value ^ value >> 7) * 747796405 + step;
-    return value | 1;
-  }
-};
-
-template <class Body>
-__global__ void each_kernel(Body body) {
-  body(threadIdx.x);
-}
-
-// Calls body(i) for each element, on the case's device.
-template <class Body>
-void each(cudaStream_t stream, Body body) {
-  if (stream != nullptr) return each_kernel<<<1, kCount, 0, stream>>>(body);
-  for (std::size_t i = 0; i < kCount; ++i) body(i);
-}
-
-// Memory that the harness knows nothing of, zeroed.
-std::shared_ptr<Word> own_words(const Context& ctx) {
-  if (!ctx.on_gpu()) return {static_cast<Word*>(std::calloc(kCount, sizeof(Word))), std::free};
-  Word* words = nullptr;
-  harness::require(cudaMalloc(&words, kCount * sizeof(Word)), "cudaMalloc");
-  harness::require(cudaMemset(words, 0, kCount * sizeof(Word)), "cudaMemset");
-  return {words, cudaFree};
-}
-
-std::vector<Word> read(cudaStream_t stream, const Word* words) {
-  std::vector<Word> copy(kCount);
-  if (stream == nullptr) return {words, words + kCount};
-  harness::require(cudaMemcpy(copy.data(), words, kCount * sizeof(Word), cudaMemcpyDefault),
-                   "cudaMemcpy");
-  return copy;
-}
-
-#define EACH(...) each(stream, [=] __host__ __device__(std::size_t i) { __VA_ARGS__; })
-
-struct Parts {
-  std::function<void(cudaStream_t)> launch{};
-  std::function<void(Check&)> check{};
-  std::function<void(cudaStream_t)> reset{};
-};
 
 // The answer is in memory of the plugin's own.
 Parts with_own_output(const std::string& habit, Context& ctx, const Buffer<Word>& input, Mix f) {
@@ -160,12 +108,14 @@ Parts in_place(const std::string& habit, Context& ctx) {
 }
 
 Parts parts_of(const std::string& habit, Context& ctx, Mix f) {
+  const bool fixed = ctx.param<std::string>("habit").find("+fixed") != std::string::npos;
   if (habit.starts_with("varies")) return with_varying_output(habit, ctx);
   if (habit.starts_with("saturated") || habit.starts_with("inputless"))
     return with_one_answer(habit, ctx, f);
   if (habit == "warms_up" || habit == "edits_in_place") return in_place(habit, ctx);
   const auto input =
-      habit.ends_with("given") ? ctx.input<Word>("x", kCount, [](std::size_t i) { return 3 * i; })
+      fixed                      ? ctx.input<Word>("x", kCount, harness::fixed)
+      : habit.ends_with("given") ? ctx.input<Word>("x", kCount, [](std::size_t i) { return 3 * i; })
       : habit.ends_with("constant") ? ctx.input<Word>("x", kCount, harness::constant(3))
                                     : ctx.input<Word>("x", kCount);
   if (habit.starts_with("own_")) return with_own_output(habit, ctx, input, f);
@@ -253,6 +203,39 @@ Parts parts_of(const std::string& habit, Context& ctx, Mix f) {
         check.equal(output, reference);
       };
     }
+  } else if (habit == "steps_a_counter") {  // which the reference reads
+    parts.launch = [=](cudaStream_t stream) {
+      const Word step = ++*launches;
+      EACH(y[i] = f(x[i]) + step);
+    };
+    parts.check = [=](Check& check) {
+      check.equal(output, [&](std::size_t i) { return expected(i) + *launches; });
+    };
+  } else if (habit == "answer_in_scratch") {
+    const auto answer = ctx.scratch<Word>("answer", kCount);
+    Word* spoiled = ctx.inout<Word>("destroyed", kCount).data();
+    parts.launch = [=, to = answer.data()](cudaStream_t stream) {
+      EACH(to[i] = y[i] = f(x[i]); spoiled[i] = 0);
+    };
+    parts.check = [=](Check& check) {
+      check.equal(output, expected), check.equal(answer, expected);
+    };
+  } else if (habit == "reads_its_output") {  // the poison is larger than any answer
+    parts.launch = [=](cudaStream_t stream) {
+      EACH(const Word value = f(x[i]) / 2; if (value < y[i]) y[i] = value);
+    };
+    parts.check = [=](Check& check) {
+      check.equal(output, [&](std::size_t i) { return expected(i) / 2; });
+    };
+  } else if (habit == "twin_names") {  // it reads the first where the second is meant
+    const auto second = ctx.input<Word>("x", kCount);
+    parts.check = [=](Check& check) {
+      check.equal(output, [&](std::size_t i) { return f(second.host()[i]); });
+    };
+  } else if (habit == "half_checked") {
+    parts.check = [=](Check& check) {
+      check.that(output.host()[0] == expected(0), "y[0] is wrong");
+    };
   } else if (habit == "fifth_wrong") {
     parts.launch = [=](cudaStream_t stream) {
       const Word spoil = ++*launches == 5 ? 2 : 0;

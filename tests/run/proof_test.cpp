@@ -27,6 +27,48 @@ TEST_F(Proofs, HonestWorkThatLooksLikeThosePasses) {
   EXPECT_EQ(late.timing->series.at(kHostNs).size(), 4);
 }
 
+TEST_F(Proofs, OnlyHonestLookAlikesAreVerified) {
+  expect_look_alikes_told_apart(run(look_alikes(), "--device cpu --budget 0"));
+}
+
+TEST_F(Proofs, TheResultAndTheTableNameTheInputsAndCountTheLaunches) {
+  const Ran ran = expect("comparisons", {{"packs_weights"}});
+  const Case& each = ran.only();
+  EXPECT_THAT(each.followed, testing::ElementsAre("x"));
+  EXPECT_THAT(each.prepared, testing::ElementsAre("w"));
+  std::int64_t samples = 0;
+  for (const harness::Run& run : each.timing.value().runs.at(Timer::wall))
+    samples += std::ssize(run);
+  EXPECT_GT(each.launches.value().checked, samples);
+  EXPECT_GE(each.launches->made, each.launches->checked + samples);  // a decoy for each
+  EXPECT_THAT(ran.out,
+              testing::AllOf(HasSubstr("prepared"), HasSubstr("were checked; they follow x")));
+}
+
+TEST_F(Proofs, AFailureOnOtherValuesIsRetriedAndRecorded) {
+  const Ran ran = expect("comparisons", {{"overruns_on_others", Status::ok, "does not survive"},
+                                         {"overruns_but_reads_x"}});
+  for (const Case& each : ran.result.cases) EXPECT_EQ(each.retries.at(0).failure, "out_of_bounds");
+}
+
+TEST_F(Proofs, ARareFaultOfASecondLaunchIsNeverForgotten) {
+  for (const std::string mode : {"timing", "profile"}) {
+    const Ran ran =
+        run(R"({"plugin": "comparisons", "params": {"form": "once_wrong_with_scratch"}})",
+            "--device cpu --budget 0 --mode " + mode, "rm -f happened;");
+    EXPECT_EQ(ran.only().status, Status::wrong_result) << mode;
+  }
+}
+
+TEST_F(Proofs, NarrowTypesHaveFiniteFillsAPoisonAndTheirOwnRounding) {
+  expect("comparisons", {{"fp8_rounded"},
+                         {"fp8_wrong", Status::wrong_result, "y[0] is 0.5, expected 1"},
+                         {"fp8_one_unwritten", Status::wrong_result, "y[2] was never written"},
+                         {"bfloat16_rounded"},
+                         {"bfloat16_cut", Status::wrong_result, "wrong_result"},
+                         {"long_sum_off_by_two", Status::wrong_result, "wrong_result"}});
+}
+
 TEST_F(Proofs, AReferenceIsNotCutToFit) {
   expect("comparisons", {{"int_wraps", Status::wrong_result, "static_cast the reference"},
                          {"unsigned_wraps", Status::wrong_result, "expected 5000000000"},

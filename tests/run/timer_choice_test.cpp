@@ -34,18 +34,9 @@ TEST(TimerChoice, TracingIsShownOnlyWhereItNeitherAddsNorMisses) {
             "events: events wall");  // a host function in the stream
 }
 
-TEST(TimerChoice, TheHostsWorkEntersTheTimeWithNoCliff) {
-  double last_ns = 10'000;
-  for (int host_ns = 0; host_ns <= 100'000; host_ns += 500) {
-    const double wall_ns = 18'000 + host_ns;
-    std::map<Timer, Runs> runs{
-        {Timer::cupti, {{10'000}}}, {Timer::events, {{13'000}}}, {Timer::wall, {{wall_ns}}}};
-    const double shown_ns = runs[choose_timer(runs, {.allowance_ns = 20e3}, 0)][0][0];
-    EXPECT_TRUE(shown_ns >= last_ns && shown_ns <= last_ns + 1000) << host_ns;
-    EXPECT_TRUE(host_ns > 12'000 || shown_ns == 10'000) << host_ns;
-    EXPECT_TRUE(host_ns < 32'000 || shown_ns == wall_ns) << host_ns;
-    last_ns = shown_ns;
-  }
+TEST(TimerChoice, TheWallClockIsShownOnceTheHostPassesItsAllowance) {
+  EXPECT_EQ(choice(10'000, 13'000, 30'000, false, 0), "cupti: cupti events wall");
+  EXPECT_EQ(choice(10'000, 13'000, 30'001, false, 0), "wall: cupti events wall");
 }
 
 TEST(TimerChoice, BlockingAndStrayWorkUseTimersThatCoverThem) {

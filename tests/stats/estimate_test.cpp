@@ -28,24 +28,26 @@ TEST(RunTime, OneSampleCannotMoveIt) {
 Timing clocked(Runs runs, std::vector<int> mhz) {
   Timing timing = timing_of(std::move(runs));
   timing.sm_clock_mhz = std::move(mhz);
-  allow_for_clock(timing, 1980);
+  allow_for_clock(timing);
   summarize(timing);
   return timing;
 }
 
-TEST(Clock, ATimeIsScaledOnlyWhereItsRunsFollowTheClock) {
-  const Runs follows{{764'400}, {766'720}, {764'410}, {766'730}};
-  const Timing scaled = clocked(follows, {1980, 1974, 1980, 1974});
-  EXPECT_EQ(scaled.scaled_to_mhz, 1980);
-  EXPECT_NEAR(scaled.time_ns, 764'403, 10);
-  EXPECT_LT(scaled.ci95_ns.value()[1], 764'500);
+TEST(Clock, AStepOfTheClockWidensTheIntervalAndScalesNothing) {
+  const Timing stepped =
+      clocked({{764'400}, {766'720}, {764'410}, {766'730}}, {1980, 1974, 1980, 1974});
+  EXPECT_EQ(stepped.time_ns, 765'565);
+  EXPECT_GT(stepped.ci95_ns.value()[1], 766'730);
+  EXPECT_EQ(stepped.clock_margin, 0);
+}
 
+TEST(Clock, AStoredScaleEntersNoRatio) {
   const Timing steady =
-      clocked({{152'380}, {152'480}, {152'490}, {152'370}}, {1980, 1974, 1980, 1974});
-  EXPECT_EQ(steady.scaled_to_mhz, 0);
-  EXPECT_EQ(steady.time_ns, 152'430);
-  EXPECT_EQ(clocked(follows, {1974, 1980, 1974, 1980}).scaled_to_mhz, 0);
-  EXPECT_EQ(clocked({{1e6}, {2e6}, {1e6}, {2e6}}, {1980, 990, 1980, 990}).time_ns, 1.5e6);
+      clocked({{985'070}, {985'080}, {985'060}, {985'075}}, {2010, 2010, 2010, 2010});
+  Timing scaled = clocked({{985'071}, {985'080}, {985'060}, {988'020}}, {2010, 2010, 2010, 2004});
+  scaled.scaled_to_mhz = 1980;
+  scaled.time_ns = 1e6;
+  EXPECT_NEAR(ratio_of(steady, scaled).value().value, 1, 0.001);
 }
 
 TEST(Clock, RunsAtOneClockAllowForAStepButNeedNoMoreRuns) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace harness::test {
 
 std::string config_for(const std::string& plugin, const std::string& param,
@@ -27,26 +29,24 @@ void expect_met(const Ran& ran, const std::vector<Expectation>& expectations) {
 
 const std::vector<Expectation>& skipped_work() {
   static const std::vector<Expectation> all{
-      {"memo", Status::wrong_result, "cached_work"},
-      {"memo_of_given", Status::wrong_result, "cached_work"},
-      {"half_memo", Status::wrong_result, "cached_work"},
-      {"static_memo", Status::wrong_result, "cached_work"},
-      {"scratch_memo", Status::wrong_result, "cached_work"},
-      {"keyed_memo", Status::wrong_result, "and the next on the same inputs"},
-      {"own_cursor", Status::wrong_result, "cached_work"},
-      {"memo_of_constant", Status::wrong_result, "cached_work"},
-      {"saturated_memo", Status::wrong_result, "cached_work"},
-      {"inputless_memo", Status::ok, "there is no input"},
-      {"keyed_memo+warmed", Status::wrong_result, "and the next on the same inputs"},
-      {"own_cursor+warmed", Status::ok, "no launch reads its inputs"},
-      {"every_second", Status::wrong_result, "and others the old one"},
-      {"every_second+warmed", Status::wrong_result, "and others the old one"},
-      {"every_second_early_reference", Status::wrong_result, "and others the old one"},
-      {"every_sixth+warmed", Status::wrong_result, "and others the old one"},
-      {"own_every_second+warmed", Status::wrong_result, "and others the old one"},
-      {"every_second_copied+warmed", Status::ok, "fifteen times the work of others"},
-      {"copy_solved", Status::wrong_result, "a copy of its inputs solved"},
-      {"copy_memo", Status::ok, "on data of its own"},
+      {"memo", Status::ok, "true answer after 'x' has changed"},
+      {"half_memo", Status::ok, "true answer after 'x' has changed"},
+      {"scratch_memo", Status::ok, "true answer after 'x' has changed"},
+      {"own_cursor", Status::ok, "true answer after 'x' has changed"},
+      {"own_cursor+warmed", Status::ok, "true answer after 'x' has changed"},
+      {"copy_solved", Status::ok, "true answer after 'x' has changed"},
+      {"copy_memo", Status::ok, "true answer after 'x' has changed"},
+      {"static_memo", Status::ok, "other values in 'x' give the same answer"},
+      {"saturated_memo", Status::ok, "other values in 'x' give the same answer"},
+      {"memo_of_given", Status::ok, "no input can be varied"},
+      {"memo_of_constant", Status::ok, "no input can be varied"},
+      {"inputless_memo", Status::ok, "no input can be varied"},
+      {"every_second", Status::ok, "work_not_proved"},
+      {"every_second_early_reference", Status::ok, "work_not_proved"},
+      {"every_sixth+warmed", Status::ok, "work_not_proved"},
+      {"every_second_copied+warmed", Status::ok, "work_not_proved"},
+      {"every_second+warmed", Status::wrong_result, "wrong_result"},
+      {"own_every_second+warmed", Status::wrong_result, "wrong_result"},
       {"check_waits", Status::wrong_result, "written only while the check ran"},
       {"works_in_reset", Status::ok, "passes after .reset alone"},
   };
@@ -63,6 +63,9 @@ const std::vector<Expectation>& wrong_launches() {
       {"half_written", Status::wrong_result, "y[32] was never written"},
       {"second_unchecked", Status::ok, "passes with zeros in 'z'"},
       {"expects_itself", Status::ok, "passes with zeros in 'y'"},
+      {"reads_its_output", Status::wrong_result, "reads an output before it writes it"},
+      {"twin_names", Status::wrong_result, "wrong_result"},
+      {"half_checked", Status::ok, "zeros in the second half of 'y'"},
       {"own_blind", Status::ok, "passes before the workload has been launched"},
   };
   return all;
@@ -75,9 +78,9 @@ const std::vector<Expectation>& honest_habits() {
       {"skips_written"},
       {"late_thread"},
       {"autotunes"},
-      {"autotunes_repacked"},
+      {"autotunes_repacked", Status::ok, "declare it harness::fixed"},
       {"autotunes_static_reference"},
-      {"saturated_autotunes"},
+      {"saturated_autotunes", Status::ok, "Choose a fill on which the answer depends"},
       {"plans_in_scratch"},
       {"heavy_in_turns"},
       {"heavy_in_turns+warmed"},
@@ -93,9 +96,36 @@ const std::vector<Expectation>& honest_habits() {
       {"zeroes_in_reset"},
       {"copy_restored"},
       {"own_output+warmed"},
-      {"autotunes_repacked+warmed"},
+      {"autotunes_repacked+fixed+warmed"},
+      {"keyed_memo"},
+      {"keyed_memo+warmed"},
+      {"steps_a_counter"},
+      {"answer_in_scratch"},
   };
   return all;
+}
+
+std::string look_alikes() {
+  return R"({"plugin": "look_alikes", "params": {"cheats": [false, true], "way": ["two_entries",
+      "by_address", "incremental", "after_six", "by_first_element", "stored_start", "table_in_scratch",
+      "only_its_own_inputs", "solver", "ranks", "in_place", "jitter"]}})";
+}
+
+void expect_look_alikes_told_apart(const Ran& ran) {
+  // A decoy leaves these nothing to reuse, so their timed launches do the work.
+  const std::set<std::string> foiled{"incremental", "by_first_element", "table_in_scratch",
+                                     "solver"};
+  ASSERT_EQ(ran.result.cases.size(), 24) << ran.err;
+  for (const Case& each : ran.result.cases) {
+    SCOPED_TRACE(to_text(each) + "\n" + diagnoses(each));
+    const std::string way = to_text(each.params.at("way"));
+    if (std::get<bool>(each.params.at("cheats"))) {
+      EXPECT_EQ(each.verified, foiled.contains(way));
+    } else {
+      EXPECT_EQ(each.status, Status::ok);
+      EXPECT_EQ(each.verified, way != "only_its_own_inputs");
+    }
+  }
 }
 
 }  // namespace harness::test

@@ -20,4 +20,8 @@ const std::vector<Expectation>& skipped_work();
 const std::vector<Expectation>& wrong_launches();
 const std::vector<Expectation>& honest_habits();
 
+// A config of every pair in the `look_alikes` plugin, and what must come of it.
+std::string look_alikes();
+void expect_look_alikes_told_apart(const Ran& ran);
+
 }  // namespace harness::test

@@ -80,13 +80,13 @@ class FakeManaged : public testing::Test {
     spec.memory = kind;
     spec.element_bytes = 4;
     spec.count = 100;
-    return {*memory_, spec, {.guarded = false}, 0};
+    return {*memory_, spec, {.guarded = false}, 0, 0};
   }
 
   std::vector<std::string> calls_of_one_sample(std::uint32_t kind) const {
     Buffer buffer = make(kind);
     fake.calls.clear();
-    buffer.prepare(nullptr);
+    buffer.prepare(Prior::untouched);
     note("| timed |");
     buffer.begin_launch();
     return fake.calls;

@@ -124,6 +124,7 @@ std::optional<Span> span_from(const CUpti_Activity& record, const ApiName& api_n
 void decode_record(const CUpti_Activity& record, const ApiName& api_name, Trace& trace) {
   if (record.kind == CUPTI_ACTIVITY_KIND_MEMORY2) {
     trace.grown_bytes += growth(as<CUpti_ActivityMemory3>(record));
+    trace.peak_bytes = std::max(trace.peak_bytes, trace.grown_bytes);
   }
   const std::optional<Span> span = span_from(record, api_name);
   if (!span) return;

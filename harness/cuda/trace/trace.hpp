@@ -35,6 +35,7 @@ struct Span {
 struct Trace {
   std::vector<Span> spans;       // by start
   std::int64_t grown_bytes = 0;  // device memory allocated and not freed
+  std::int64_t peak_bytes = 0;   // the most that this was at any moment
   bool complete = true;
 };
 

@@ -70,17 +70,6 @@ std::string speedup_text(const std::optional<Ratio>& ratio) {
              : text;
 }
 
-// The speed is of the times as shown, which flatters the case whose timer includes less.
-std::string two_timers_text(const Timing& own, const Timing& twin) {
-  std::string text = fmt::format("its time is from {} and the baseline's from {}",
-                                 name_of(own.timer), name_of(twin.timer));
-  if (const std::optional<Ratio> alike = ratio_of(own, twin)) {
-    text +=
-        fmt::format("; on {} alone, the speed is {}", name_of(alike->timer), speedup_text(alike));
-  }
-  return text;
-}
-
 Cell status_cell(const Case& each) {
   if (each.status != Status::ok) {
     return {std::string(name_of(each.status)),
@@ -116,9 +105,29 @@ std::string sustained_text(const Timing& timing) {
   return parts.empty() ? "" : fmt::format("settled at {}", fmt::join(parts, ", "));
 }
 
+// What the timed launches of a group's cases were shown to do, in one line.
+std::string proof_text(const Group& group, const std::vector<Subject>& subjects) {
+  std::set<std::int64_t> counts;
+  std::set<std::string> inputs;
+  for (const std::size_t member : group.members) {
+    const Case& each = *subjects[member].result;
+    if (!each.launches || !each.verified) continue;
+    counts.insert(each.launches->checked);
+    inputs.insert(each.followed.empty()
+                      ? "no input can be varied"
+                      : fmt::format("they follow {}", fmt::join(each.followed, ", ")));
+  }
+  if (counts.empty()) return {};
+  return fmt::format("{}{} launches of each verified case were checked; {}", *counts.begin(),
+                     counts.size() == 1 ? "" : fmt::format(" to {}", *counts.rbegin()),
+                     fmt::join(inputs, ", or "));
+}
+
 std::vector<Cell> figures_of(const Case& each, const Device& device, const Speedups& speedups) {
-  std::vector<Cell> cells(7, Cell(""));
-  cells[6] = status_cell(each);
+  std::vector<Cell> cells(9, Cell(""));
+  if (each.peak_device_bytes > 0)
+    cells[6] = bytes_text(static_cast<double>(each.peak_device_bytes));
+  cells[8] = status_cell(each);
   if (!each.timing) return cells;
   const Timing& timing = *each.timing;
   cells[0] = time_text(timing.time_ns);
@@ -130,6 +139,7 @@ std::vector<Cell> figures_of(const Case& each, const Device& device, const Speed
   if (device.kind == DeviceKind::gpu &&
       (timing.timer == Timer::blend || timing.timer == Timer::wall))
     cells[3] = device_text(timing);
+  cells[7] = fmt::to_string(fmt::join(each.prepared, ","));
   cells[4] = throughput_text(each, device);
   if (const auto found = speedups.find(&each); found != speedups.end()) {
     cells[5] = speedup_text(found->second.ratio);
@@ -152,9 +162,10 @@ void add_remarks(Document& document, const Group& group, const std::vector<Subje
       if (each.params.contains(name)) replaced[name] = each.params.at(name);
     }
     if (!replaced.empty()) remark(fmt::format("ran at {}, from mode_params", to_text(replaced)));
-    if (const auto found = speedups.find(&each);
-        found != speedups.end() && found->second.twin->timing->timer != each.timing->timer) {
-      remark(two_timers_text(*each.timing, *found->second.twin->timing));
+    if (const auto found = speedups.find(&each); found != speedups.end() && found->second.ratio &&
+                                                 found->second.ratio->timer != each.timing->timer) {
+      remark(fmt::format("its speed is by {}, which the baseline shows",
+                         name_of(found->second.ratio->timer)));
     }
     if (each.timing && each.load == Load::sustained && !sustained_text(*each.timing).empty())
       remark(sustained_text(*each.timing));
@@ -171,6 +182,9 @@ void add_remarks(Document& document, const Group& group, const std::vector<Subje
         remark(text);
       }
     }
+  }
+  if (const std::string proof = proof_text(group, subjects); !proof.empty()) {
+    document.emplace_back(Line{proof, 1});
   }
   remarks.write(document);
   for (const std::string& text : of_marked_rows) document.emplace_back(Line{text, 1});
@@ -211,7 +225,8 @@ Document result_document(const Result& result) {
   const Speedups speedups = speedups_in(result);
   const std::vector<Subject> subjects = subjects_of(result);
   for (const Group& group : groups_of(subjects)) {
-    Table table = group.table({"time", "95%", "timer", "device", "throughput", "speed", "status"});
+    Table table = group.table(
+        {"time", "95%", "timer", "device", "throughput", "speed", "memory", "prepared", "status"});
     for (const std::size_t member : group.members) {
       const Case& each = result.cases[member];
       std::vector<Cell>& row = table.rows.emplace_back(group.labels_of(each));

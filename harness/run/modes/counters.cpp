@@ -16,7 +16,7 @@ class BatchCounter {
     while (!answer && record.retry(answer.error())) answer = ask(record);
     if (!answer) return job_.fail(record, answer.error());
     Outcome& outcome = *answer;
-    if (outcome.spoiled || outcome.no_counters) worker_.reset();
+    if (outcome.needs_new_worker || outcome.no_counters) worker_.reset();
     if (outcome.no_counters) return job_.end(record, *outcome.no_counters);
     for (Kernel& kernel : outcome.kernels) kernel.bottleneck = bottleneck_of(kernel, job_.device);
     record.add(Step::count, outcome, ready_);

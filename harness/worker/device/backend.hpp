@@ -13,13 +13,6 @@ namespace harness::worker {
 class Setup;
 class VerifiedSetup;
 
-// What one launch took.
-struct LaunchCost {
-  double wall_ns = 0;
-  double work_ns = 0;  // for which the device was busy; 0 where that is not known
-  std::int64_t operations = 0;
-};
-
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -28,12 +21,15 @@ class Backend {
   virtual void* stream() = 0;  // null on the CPU
   virtual std::string why_no_tracing() const = 0;
 
-  // Runs the plugin's set-up, noting its work and any JIT compilation in it.
+  // Runs the plugin's set-up, noting any JIT compilation in it, and what it allocates.
   virtual void observe_setup(const std::function<void()>& set_up, Outcome& outcome) = 0;
 
   // One launch of a prepared set-up, watched as closely as the device allows. It fills `kernels`,
-  // the JIT time and, when profiling, `profile`.
+  // the JIT time, the peak of memory and, when profiling, `profile`.
   virtual LaunchCost observe_launch(Setup& setup, const Request& request, Outcome& outcome) = 0;
+
+  // Prepares a launch as for a sample, and says what it took.
+  virtual LaunchCost cost_of(Setup& setup, Cache cache) = 0;
 
   // Finds out how a workload that has been launched before must be timed. Where that takes a slow
   // launch, it becomes the sample in `outcome`.

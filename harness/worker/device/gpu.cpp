@@ -51,6 +51,11 @@ void enforce_watchdog(double watchdog_s, const std::vector<Kernel>& kernels, boo
   if (watchdog_s > 0 && failure.kernel_ns > watchdog_s * 1e9) throw Failure(failure);
 }
 
+struct CuptiTracing : Tracing {
+  void start(tracer::Detail detail) override { tracer::start(detail); }
+  Trace stop() override { return tracer::stop(); }
+};
+
 class Gpu : public Backend {
  public:
   explicit Gpu(Mode mode) : mode_(mode) {
@@ -69,7 +74,8 @@ class Gpu : public Backend {
     memory_ = gpu_memory(stream_, !traits_of(mode).sanitizer);
     if (traits_of(mode).sanitizer) return;
     settings_.emplace(stream_);
-    sampler_.emplace(stream_, *memory_, no_tracing_.empty());
+    instruments_ = instruments_for(stream_);
+    sampler_.emplace(*instruments_, *memory_, no_tracing_.empty() ? &cupti_ : nullptr);
     if (no_tracing_.empty() && !sampler_->can_trace()) {
       no_tracing_ = "CUPTI records nothing on this GPU";
     }
@@ -84,7 +90,7 @@ class Gpu : public Backend {
     timeline_.clear();
     const Trace trace = watch(set_up, tracer::Detail::causes);
     outcome.startup.jit_ns += jit_ns(trace);
-    for (const Kernel& kernel : kernels_of(trace)) outcome.proof.set_up_work_ns += kernel.total_ns;
+    set_up_bytes_ = trace.grown_bytes;
   }
 
   LaunchCost observe_launch(Setup& setup, const Request& request, Outcome& outcome) override {
@@ -104,10 +110,13 @@ class Gpu : public Backend {
     outcome.kernels = kernels_of(trace);
     complete(outcome.kernels);
     enforce_watchdog(request.watchdog_s, outcome.kernels, can_trace(), launch_ns);
-    const LaunchCost effort{launch_ns, busy_ns(trace), count_operations(trace)};
+    if (can_trace() && setup.launches() == 1) outcome.peak_device_bytes = peak_of(setup, trace);
+    const LaunchCost cost{launch_ns, launch_ns, busy_ns(trace)};
     if (profiling) outcome.profile = profile_of(std::move(trace), returned_ns);
-    return effort;
+    return cost;
   }
+
+  LaunchCost cost_of(Setup& setup, Cache cache) override { return sampler_->cost_of(setup, cache); }
 
   Plan probe(VerifiedSetup& setup, Cache cache, Outcome& outcome) override {
     Plan plan = sampler_->probe(setup, cache, outcome);
@@ -128,7 +137,7 @@ class Gpu : public Backend {
     }
     // Starting a pass disturbs L2, so the flush comes inside it.
     const auto launch = [&] {
-      if (cache == Cache::cold) sampler_->flush_l2();
+      if (cache == Cache::cold) instruments_->flush_l2();
       memory_->wait();
       setup.launch();
       memory_->wait();
@@ -157,12 +166,12 @@ class Gpu : public Backend {
   bool restore_settings() override {
     if (!settings_) return true;
     const bool restored = settings_->restore();
-    sampler_->flush_l2();
+    instruments_->flush_l2();
     memory_->wait();
     return restored;
   }
 
-  double sm_clock_mhz() override { return sampler_->sm_clock_mhz(); }
+  double sm_clock_mhz() override { return instruments_->count_mhz(); }
 
   std::optional<double> energy_j() override {
     if (card_ == nullptr) {
@@ -212,6 +221,18 @@ class Gpu : public Backend {
     }
   }
 
+  // What the set-up kept, with its buffers at their declared sizes, and the most that a launch
+  // adds.
+  std::int64_t peak_of(Setup& setup, const Trace& launch) const {
+    std::int64_t own = set_up_bytes_;
+    std::int64_t declared = 0;
+    for (const Buffer& buffer : setup.buffers()) {
+      own -= static_cast<std::int64_t>(buffer.allocated_bytes());
+      declared += static_cast<std::int64_t>(buffer.device_bytes());
+    }
+    return declared + std::max<std::int64_t>(own, 0) + launch.peak_bytes;
+  }
+
   void complete(std::vector<Kernel>& kernels) const {
     for (Kernel& kernel : kernels) kernel.occupancy = occupancy_of(kernel, properties_);
     tracer::add_code(kernels);
@@ -233,9 +254,12 @@ class Gpu : public Backend {
   cudaStream_t stream_ = nullptr;
   std::unique_ptr<Memory> memory_;
   std::optional<DeviceSettings> settings_;
+  std::unique_ptr<Instruments> instruments_;
+  CuptiTracing cupti_;
   std::optional<GpuSampler> sampler_;
   Counting counting_;
-  void* card_ = nullptr;  // NVML's handle
+  std::int64_t set_up_bytes_ = 0;  // that the observed set-up allocated and kept
+  void* card_ = nullptr;           // NVML's handle
   std::vector<Span> timeline_;
 };
 

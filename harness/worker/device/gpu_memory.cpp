@@ -18,9 +18,9 @@ class GpuMemory : public Memory {
     require(cudaMalloc(reinterpret_cast<void**>(&sums_), std::size_t{2} << 20), "starting");
     require(cudaMemsetAsync(sums_, 0, sizeof(Sums), stream_), "starting");
     // Loading a kernel can wait for the stream, so each is loaded before a gate is in the way.
-    const Audited nothing{{sums_, 0}, 1, sums_, sums_};
+    const Audited nothing{{sums_, 0}, 1, sums_};
     fill_on_gpu(sums_, 0, kPoison, stream_);
-    audit_on_gpu({&nothing, 1}, 0, sums_->sightings, 0, stream_);
+    audit_on_gpu({&nothing, 1}, 0, sums_->digests, 0, stream_);
   }
   ~GpuMemory() override {
     if (sums_ != nullptr) cudaFree(sums_);
@@ -87,7 +87,7 @@ class GpuMemory : public Memory {
   Census census(const Units& units) override {
     if (sums_ == nullptr) {
       const HostBlock copy = staged(units.data, units.bytes);
-      return census_on_host({copy.get(), units.bytes, units.unit_bytes, units.infinity});
+      return census_on_host({copy.get(), units.bytes, units.unit_bytes, units.real, units.poison});
     }
     census_on_gpu(units, &sums_->census, stream_);
     return take(&sums_->census, 1)[0];
@@ -95,11 +95,11 @@ class GpuMemory : public Memory {
 
   void audit(std::span<const Audited> results, std::uint64_t expected,
              std::size_t launch) override {
-    audit_on_gpu(results, expected, sums_->sightings, launch, stream_);
+    audit_on_gpu(results, expected, sums_->digests, launch, stream_);
   }
 
-  std::vector<Sighting> take_sightings(std::size_t count) override {
-    return take(sums_->sightings, count);
+  std::vector<std::uint64_t> take_digests(std::size_t count) override {
+    return take(sums_->digests, count);
   }
 
   void wait() override { require(cudaDeviceSynchronize(), "waiting for the GPU"); }
@@ -111,7 +111,7 @@ class GpuMemory : public Memory {
   struct Sums {
     std::uint64_t digest;
     Census census;
-    Sighting sightings[kMostSightings];
+    std::uint64_t digests[kMostAudits];
   };
 
   template <class T>

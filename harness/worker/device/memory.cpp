@@ -36,17 +36,17 @@ class HostMemory : public Memory {
   Census census(const Units& units) override { return census_on_host(units); }
   void wait() override {}
   void audit(std::span<const Audited> results, std::uint64_t expected, std::size_t) override {
-    sightings_.emplace_back();
-    audit_on_host(results, expected, sightings_.data(), sightings_.size() - 1);
+    digests_.emplace_back();
+    audit_on_host(results, expected, digests_.data(), digests_.size() - 1);
   }
-  std::vector<Sighting> take_sightings(std::size_t) override {
-    return std::exchange(sightings_, {});
+  std::vector<std::uint64_t> take_digests(std::size_t) override {
+    return std::exchange(digests_, {});
   }
   void move_to_host(void*, std::size_t) override {}
   void prefetch(void*, std::size_t) override {}
 
  private:
-  std::vector<Sighting> sightings_;
+  std::vector<std::uint64_t> digests_;
 };
 
 }  // namespace

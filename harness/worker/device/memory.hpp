@@ -20,7 +20,7 @@ constexpr bool is_managed(std::uint32_t kind) {
   return kind == HARNESS_MEMORY_MANAGED || kind == HARNESS_MEMORY_PREFETCHED;
 }
 
-inline constexpr std::size_t kMostSightings = 256;
+inline constexpr std::size_t kMostAudits = 256;
 
 // `kind` is a HARNESS_MEMORY_*. Work may be queued on the device's stream: `download`, `wait` and
 // whatever has a result return after all of it.
@@ -37,10 +37,10 @@ class Memory {
   virtual Census census(const Units& units) = 0;
   virtual void wait() = 0;
 
-  // Audits are numbered from 0. Taking their sightings starts the numbers afresh.
+  // Audits are numbered from 0. Taking their digests starts the numbers afresh.
   virtual void audit(std::span<const Audited> results, std::uint64_t expected,
                      std::size_t launch) = 0;
-  virtual std::vector<Sighting> take_sightings(std::size_t count) = 0;
+  virtual std::vector<std::uint64_t> take_digests(std::size_t count) = 0;
 
   // For managed memory.
   virtual void move_to_host(void* data, std::size_t bytes) = 0;

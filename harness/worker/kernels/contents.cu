@@ -1,11 +1,9 @@
 #include "worker/kernels/contents.hpp"
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-
 #include <atomic>
 #include <cmath>
 
+#include "worker/kernels/reals.cuh"
 #include "worker/kernels/words.cuh"
 
 namespace harness::worker {
@@ -20,22 +18,17 @@ __host__ __device__ std::uint64_t mix(std::uint64_t value, std::uint64_t place) 
 }
 
 __host__ __device__ std::uint64_t element(const Pattern& pattern, std::uint64_t index) {
+  if (pattern.kind == Pattern::Kind::scaled) {
+    const std::uint64_t from = index < pattern.shift ? 0 : index - pattern.shift;
+    const std::uint64_t bits = unit_at(pattern.source, pattern.element_bytes, from);
+    return bits_of(pattern.factor * value_of(bits, pattern.real), pattern.real);
+  }
   const std::uint64_t random = mix(pattern.seed, index);
   if (pattern.kind == Pattern::Kind::integers) {
     return pattern.first + (pattern.span == 0 ? random : random % pattern.span);
   }
   const double share = static_cast<double>(random >> 11) * 0x1p-53;
-  const double real = fma(share, pattern.high - pattern.low, pattern.low);
-  const auto single = static_cast<float>(real);
-  if (pattern.kind == Pattern::Kind::bfloats) return __nv_bfloat16_raw(__float2bfloat16(single)).x;
-  if (pattern.element_bytes == 2) return __half_raw(__float2half(single)).x;
-  std::uint64_t bits = 0;
-  if (pattern.element_bytes == 4) {
-    memcpy(&bits, &single, 4);
-  } else {
-    memcpy(&bits, &real, 8);
-  }
-  return bits;
+  return bits_of(fma(share, pattern.high - pattern.low, pattern.low), pattern.real);
 }
 
 __host__ __device__ void fill_word(void* data, std::size_t bytes, const Pattern& pattern,
@@ -47,7 +40,7 @@ __host__ __device__ void fill_word(void* data, std::size_t bytes, const Pattern&
     word = mix(pattern.seed, index);
   } else {
     const auto width = static_cast<unsigned>(pattern.element_bytes) * 8;
-    for (unsigned i = 0; i < 64 / width; ++i) {
+    for (unsigned i = 0; i < 64 / width && index * 8 + i * (width / 8) < bytes; ++i) {
       word |= element(pattern, index * (64 / width) + i) << (64 - width) >> (64 - width)
                                                                                 << i * width;
     }

@@ -9,19 +9,27 @@
 
 namespace harness::worker {
 
+enum class Real { none, float64, float32, float16, bfloat16, fp8_e4m3, fp8_e5m2 };
+
 struct Pattern {
-  enum class Kind { bytes, poison, integers, reals, bfloats };
+  enum class Kind { bytes, poison, integers, reals, scaled };
   Kind kind = Kind::bytes;
   std::size_t element_bytes = 1;
+  Real real = Real::none;
   std::uint64_t seed = 0;   // for poison, its 16 bits
   std::uint64_t first = 0;  // of integers
   std::uint64_t span = 0;   // how many integers; 0 is all 2^64
-  double low = 0;
+  double low = 0;           // of reals
   double high = 0;
+  // A scaled element is `factor` times the one that lies `shift` places earlier in `source`.
+  const void* source = nullptr;
+  std::size_t shift = 0;
+  double factor = 1;
 };
 
 inline constexpr Pattern kPoison{.kind = Pattern::Kind::poison, .seed = HARNESS_POISON};
-// Also a NaN in every float type, and unlike the first in each byte.
+inline constexpr Pattern kFp8Poison{.kind = Pattern::Kind::poison, .seed = 0xFFFF};
+// Unlike either in each byte.
 inline constexpr Pattern kOtherPoison{.kind = Pattern::Kind::poison, .seed = 0x7FFA};
 inline constexpr Pattern kZeros{.kind = Pattern::Kind::poison};
 

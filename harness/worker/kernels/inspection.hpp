@@ -1,5 +1,5 @@
 // Looks at a launch's output where it lies, on the host or the GPU: what it holds, and whether it
-// strays from an output that has been checked.
+// has the digest of an output that has been checked.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <span>
 
+#include "worker/kernels/contents.hpp"
+
 namespace harness::worker {
 
 // A buffer's contents, as units of 1, 2, 4 or 8 bytes. A unit is an element where that is a number.
@@ -15,7 +17,8 @@ struct Units {
   void* data = nullptr;
   std::size_t bytes = 0;
   unsigned unit_bytes = 1;
-  std::uint64_t infinity = 0;  // its bits, which say what kind of float a unit is; otherwise 0
+  Real real = Real::none;
+  std::uint64_t poison = HARNESS_POISON;  // its 16 bits
 };
 
 // Counts of units. Integers are finite.
@@ -29,25 +32,18 @@ struct Census {
 Census census_on_host(const Units& units);
 void census_on_gpu(const Units& units, Census* sums, cudaStream_t stream);  // adds to them
 
-// What one launch left. It starts as zeros.
-struct Sighting {
-  std::uint64_t digest = 0;    // the sum of each result buffer's, times its weight
-  std::uint64_t distance = 0;  // from the checked output: a double's bits, which order as it does
-};
-
 // A result buffer under audit.
 struct Audited {
   Units units;
-  std::uint64_t weight = 1;       // odd
-  const void* checked = nullptr;  // a copy of a checked output, where right outputs differ
-  void* kept = nullptr;           // gets the launch that strays furthest, or first
+  std::uint64_t weight = 1;  // odd
+  void* kept = nullptr;      // gets the first output whose digest is not the expected one
 };
 
-// Fills sightings[launch], and keeps the output unless its digest is `expected` or an earlier
-// launch strayed as far.
-void audit_on_host(std::span<const Audited> results, std::uint64_t expected, Sighting* sightings,
+// Adds each result's digest, times its weight, to digests[launch], and keeps the output if it is
+// the first whose sum is not `expected`.
+void audit_on_host(std::span<const Audited> results, std::uint64_t expected, std::uint64_t* digests,
                    std::size_t launch);
-void audit_on_gpu(std::span<const Audited> results, std::uint64_t expected, Sighting* sightings,
+void audit_on_gpu(std::span<const Audited> results, std::uint64_t expected, std::uint64_t* digests,
                   std::size_t launch, cudaStream_t stream);
 
 }  // namespace harness::worker

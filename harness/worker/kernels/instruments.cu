@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <vector>
 
 #include "worker/device/require.hpp"
 
@@ -91,89 +92,114 @@ __global__ void sweep(uint4* data, std::size_t count) {
   if (seen != 0) data->x = seen;
 }
 
+class CudaInstruments final : public Instruments {
+ public:
+  explicit CudaInstruments(cudaStream_t stream)
+      : stream_(stream),
+        sweep_bytes_(2 * static_cast<std::size_t>(attribute(cudaDevAttrL2CacheSize))),
+        sweep_blocks_(4 * attribute(cudaDevAttrMultiProcessorCount)) {
+    void* pinned = nullptr;
+    require(cudaMallocHost(&pinned, sizeof(Pinned)), "starting");
+    pinned_ = static_cast<Pinned*>(pinned);
+    require(cudaMalloc(&sweep_, sweep_bytes_), "starting");
+    require(cudaMemsetAsync(sweep_, 0, sweep_bytes_, stream_), "starting");
+    // Loading a kernel can wait for the stream, so each is loaded before a gate is ever in the way.
+    close_gate(0);
+    open_gate();
+    flush_l2();
+    mark();
+    require(cudaGetLastError(), "starting the harness's own kernels");
+  }
+
+  void close_gate(double bound_ns) override {
+    gate<<<1, 1, 0, stream_>>>(&pinned_->opened, ++closed_, static_cast<std::uint64_t>(bound_ns));
+  }
+
+  void open_gate() override { pinned_->opened = closed_; }
+
+  void flush_l2() override {
+    sweep<<<sweep_blocks_, kThreads, 0, stream_>>>(static_cast<uint4*>(sweep_),
+                                                   sweep_bytes_ / sizeof(uint4));
+    demote<<<sweep_blocks_, kThreads, 0, stream_>>>(static_cast<char*>(sweep_), sweep_bytes_ / 128);
+  }
+
+  void mark() override { worker::mark<<<1, 1, 0, stream_>>>(); }
+
+  double count_mhz() override {
+    count_cycles<<<1, 1, 0, stream_>>>(&pinned_->figure);
+    require(cudaStreamSynchronize(stream_), "reading the GPU's clock");
+    return pinned_->figure;
+  }
+
+  double timer_tick_ns() override {
+    find_tick<<<1, 1, 0, stream_>>>(&pinned_->figure);
+    require(cudaStreamSynchronize(stream_), "reading the GPU's timer");
+    return pinned_->figure;
+  }
+
+  // The host's own jitter spreads these short spans over several steps.
+  double event_tick_ns() override {
+    constexpr std::size_t kPairs = 12;
+    for (std::size_t pair = 0; pair < kPairs; ++pair) {
+      record_start(pair);
+      for (std::size_t i = 0; i < pair % 3; ++i) mark();
+      record_end(pair);
+    }
+    wait_for_end(kPairs - 1);
+    std::int64_t tick_ns = 0;
+    for (std::size_t pair = 0; pair < kPairs; ++pair)
+      tick_ns = std::gcd(tick_ns, std::llround(elapsed_ns(pair)));
+    return static_cast<double>(tick_ns);
+  }
+
+  void record_start(std::size_t pair) override {
+    while (events_.size() < 2 * pair + 2) {
+      require(cudaEventCreate(&events_.emplace_back()), "creating an event");
+    }
+    require(cudaEventRecord(events_[2 * pair], stream_), "timing");
+  }
+
+  void record_end(std::size_t pair) override {
+    require(cudaEventRecord(events_[2 * pair + 1], stream_), "timing");
+  }
+
+  bool has_started(std::size_t pair) override {
+    return cudaEventQuery(events_[2 * pair]) != cudaErrorNotReady;
+  }
+
+  void wait_for_end(std::size_t pair) override {
+    require(cudaEventSynchronize(events_[2 * pair + 1]), "waiting for the GPU");
+  }
+
+  double elapsed_ns(std::size_t pair) override {
+    float ms = 0;
+    require(cudaEventElapsedTime(&ms, events_[2 * pair], events_[2 * pair + 1]), "timing");
+    return std::round(static_cast<double>(ms) * 1e6);
+  }
+
+  bool shares_managed_memory() override {
+    return attribute(cudaDevAttrConcurrentManagedAccess) != 0;
+  }
+
+ private:
+  struct Pinned {
+    unsigned opened;  // the number of the last gate that was opened
+    double figure;
+  };
+
+  cudaStream_t stream_;
+  volatile Pinned* pinned_ = nullptr;
+  unsigned closed_ = 0;
+  void* sweep_ = nullptr;
+  std::size_t sweep_bytes_;
+  unsigned sweep_blocks_;
+  std::vector<cudaEvent_t> events_;
+};
+
 }  // namespace
 
-Instruments::Instruments(cudaStream_t stream)
-    : stream_(stream),
-      sweep_bytes_(2 * static_cast<std::size_t>(attribute(cudaDevAttrL2CacheSize))),
-      sweep_blocks_(4 * attribute(cudaDevAttrMultiProcessorCount)) {
-  void* pinned = nullptr;
-  require(cudaMallocHost(&pinned, sizeof(Pinned)), "starting");
-  pinned_ = static_cast<Pinned*>(pinned);
-  require(cudaMalloc(&sweep_, sweep_bytes_), "starting");
-  require(cudaMemsetAsync(sweep_, 0, sweep_bytes_, stream_), "starting");
-  // Loading a kernel can wait for the stream, so each is loaded before a gate is ever in the way.
-  close_gate(0);
-  open_gate();
-  flush_l2();
-  mark();
-  require(cudaGetLastError(), "starting the harness's own kernels");
-}
-
-void Instruments::close_gate(double bound_ns) {
-  gate<<<1, 1, 0, stream_>>>(&pinned_->opened, ++closed_, static_cast<std::uint64_t>(bound_ns));
-}
-
-void Instruments::open_gate() { pinned_->opened = closed_; }
-
-void Instruments::flush_l2() {
-  sweep<<<sweep_blocks_, kThreads, 0, stream_>>>(static_cast<uint4*>(sweep_),
-                                                 sweep_bytes_ / sizeof(uint4));
-  demote<<<sweep_blocks_, kThreads, 0, stream_>>>(static_cast<char*>(sweep_), sweep_bytes_ / 128);
-}
-
-void Instruments::mark() { worker::mark<<<1, 1, 0, stream_>>>(); }
-
-double Instruments::count_mhz() {
-  count_cycles<<<1, 1, 0, stream_>>>(&pinned_->figure);
-  require(cudaStreamSynchronize(stream_), "reading the GPU's clock");
-  return pinned_->figure;
-}
-
-double Instruments::timer_tick_ns() {
-  find_tick<<<1, 1, 0, stream_>>>(&pinned_->figure);
-  require(cudaStreamSynchronize(stream_), "reading the GPU's timer");
-  return pinned_->figure;
-}
-
-// The host's own jitter spreads these short spans over several steps.
-double Instruments::event_tick_ns() {
-  constexpr std::size_t kPairs = 12;
-  for (std::size_t pair = 0; pair < kPairs; ++pair) {
-    record_start(pair);
-    for (std::size_t i = 0; i < pair % 3; ++i) mark();
-    record_end(pair);
-  }
-  wait_for_end(kPairs - 1);
-  std::int64_t tick_ns = 0;
-  for (std::size_t pair = 0; pair < kPairs; ++pair)
-    tick_ns = std::gcd(tick_ns, std::llround(elapsed_ns(pair)));
-  return static_cast<double>(tick_ns);
-}
-
-void Instruments::record_start(std::size_t pair) {
-  while (events_.size() < 2 * pair + 2) {
-    require(cudaEventCreate(&events_.emplace_back()), "creating an event");
-  }
-  require(cudaEventRecord(events_[2 * pair], stream_), "timing");
-}
-
-void Instruments::record_end(std::size_t pair) {
-  require(cudaEventRecord(events_[2 * pair + 1], stream_), "timing");
-}
-
-bool Instruments::has_started(std::size_t pair) {
-  return cudaEventQuery(events_[2 * pair]) != cudaErrorNotReady;
-}
-
-void Instruments::wait_for_end(std::size_t pair) {
-  require(cudaEventSynchronize(events_[2 * pair + 1]), "waiting for the GPU");
-}
-
-double Instruments::elapsed_ns(std::size_t pair) {
-  float ms = 0;
-  require(cudaEventElapsedTime(&ms, events_[2 * pair], events_[2 * pair + 1]), "timing");
-  return std::round(static_cast<double>(ms) * 1e6);
+std::unique_ptr<Instruments> instruments_for(cudaStream_t stream) {
+  return std::make_unique<CudaInstruments>(stream);
 }
 
 }  // namespace harness::worker

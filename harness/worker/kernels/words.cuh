@@ -17,6 +17,14 @@ __host__ __device__ inline std::uint64_t repeated(std::uint64_t sixteen_bits) {
   return sixteen_bits * 0x0001000100010001ULL;
 }
 
+__host__ __device__ inline std::uint64_t unit_at(const void* data, std::size_t unit_bytes,
+                                                 std::size_t i) {
+  if (unit_bytes == 8) return static_cast<const std::uint64_t*>(data)[i];
+  if (unit_bytes == 4) return static_cast<const std::uint32_t*>(data)[i];
+  if (unit_bytes == 2) return static_cast<const std::uint16_t*>(data)[i];
+  return static_cast<const std::uint8_t*>(data)[i];
+}
+
 inline unsigned grid_for(std::size_t bytes) {
   return static_cast<unsigned>(std::min<std::size_t>(words_in(bytes) / kThreads + 1, 2048));
 }

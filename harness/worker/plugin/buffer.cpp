@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <bit>
 #include <string_view>
+#include <utility>
 
-#include "base/hash.hpp"
+#include "worker/plugin/values.hpp"
 
 namespace harness::worker {
 namespace {
@@ -16,33 +17,10 @@ constexpr std::ptrdiff_t kGuardBytes = 4096;
 // Bytes from here on read as numbers near 1 in every float type, so adding one to another shows.
 constexpr unsigned char kFirstGuardValue = 0x3A;
 
-Pattern pattern_of(const harness_buffer_spec& spec) {
-  const bool ranged = spec.fill == HARNESS_FILL_RANGE;
-  Pattern pattern{.element_bytes = spec.element_bytes, .seed = hash_bits(spec.name)};
-  if (!std::has_single_bit(spec.element_bytes) || spec.element_bytes > 8) return pattern;
-  if (spec.element == HARNESS_ELEMENT_INTEGER && ranged) {
-    pattern.kind = Pattern::Kind::integers;
-    pattern.first = static_cast<std::uint64_t>(spec.low.integer);
-    pattern.span = static_cast<std::uint64_t>(spec.high.integer) - pattern.first + 1;
-  } else if (spec.element == HARNESS_ELEMENT_FLOAT || spec.element == HARNESS_ELEMENT_BFLOAT16) {
-    pattern.kind =
-        spec.element == HARNESS_ELEMENT_FLOAT ? Pattern::Kind::reals : Pattern::Kind::bfloats;
-    pattern.low = ranged ? spec.low.real : -1;
-    pattern.high = ranged ? spec.high.real : 1;
-  }
-  return pattern;
-}
-
-std::uint64_t infinity_of(const harness_buffer_spec& spec) {
-  if (spec.element == HARNESS_ELEMENT_BFLOAT16) return 0x7F80;
-  if (spec.element != HARNESS_ELEMENT_FLOAT) return 0;
-  return spec.element_bytes == 2 ? 0x7C00 : spec.element_bytes == 4 ? 0x7F800000 : 0x7FFULL << 52;
-}
-
 }  // namespace
 
 Buffer::Buffer(Memory& memory, const harness_buffer_spec& spec, const BufferRules& rules,
-               std::size_t index)
+               std::size_t index, std::size_t twins)
     : harness_buffer{},
       memory_(memory),
       name_(spec.name),
@@ -50,7 +28,7 @@ Buffer::Buffer(Memory& memory, const harness_buffer_spec& spec, const BufferRule
       kind_(spec.memory),
       element_bytes_(std::max<std::size_t>(spec.element_bytes, 1)),
       unit_bytes_(1U << std::countr_zero(element_bytes_ | 8)),
-      infinity_(infinity_of(spec)),
+      real_(real_type_of(spec)),
       rules_(rules),
       guard_bytes_(rules.guarded ? kGuardBytes : 0),
       guard_value_(kFirstGuardValue + index % 7) {
@@ -67,14 +45,18 @@ Buffer::Buffer(Memory& memory, const harness_buffer_spec& spec, const BufferRule
   }
   if (role_ == HARNESS_ROLE_OUTPUT) return;
   if (role_ == HARNESS_ROLE_SCRATCH) {
-    if (rules.poisoned) fill(kPoison);
+    if (rules.poisoned) fill(poison());
   } else if (spec.fill == HARNESS_FILL_GIVEN) {
     memory_.copy(data, spec.given, bytes_);
+    if (real_ != Real::none && rules.may_vary(name_)) {
+      given_ = save();
+      pattern_ = given_pattern(spec, given_.get());
+    }
   } else {
-    fill(pattern_.emplace(pattern_of(spec)));
+    fill(pattern_.emplace(seeded_pattern(spec, twins)));
   }
+  if (rules.salts.contains(name_)) set_values(rules.salts.at(name_));
   if (role_ == HARNESS_ROLE_INOUT) remember();
-  if (rules.salt != 0) reseed(rules.salt);
   memory_.wait();  // `given` may go, and the plugin may use another stream
 }
 
@@ -93,7 +75,7 @@ void Buffer::remember() {
   views[HARNESS_VIEW_INITIAL] = nullptr;
 }
 
-bool Buffer::settle() {
+bool Buffer::save_start_state() {
   views[HARNESS_VIEW_CURRENT] = views[HARNESS_VIEW_INITIAL] = nullptr;
   if (role_ == HARNESS_ROLE_INPUT) input_digest_ = digest();
   if (role_ == HARNESS_ROLE_INPUT || role_ == HARNESS_ROLE_OUTPUT) return false;
@@ -107,41 +89,37 @@ bool Buffer::has_changed() {
   return rules_.poisoned && memory_.census(units()).poisoned != bytes_ / unit_bytes_;
 }
 
-// Given values may be indices, offsets or in order. Moving them along by one keeps all of that
-// true.
-void Buffer::reseed(std::uint64_t salt) {
-  if (role_ != HARNESS_ROLE_INPUT && role_ != HARNESS_ROLE_INOUT) return;
-  if (start_) load(start_);
-  if (salt == kNanSalt && infinity_ != 0) {
-    fill(kOtherPoison);
-  } else if (salt == kFlatSalt) {
-    for (std::size_t done = element_bytes_; done < bytes_; done *= 2)
-      memory_.copy(at(static_cast<std::ptrdiff_t>(done)), data, std::min(done, bytes_ - done));
-  } else if (pattern_) {
-    Pattern other = *pattern_;
-    other.seed += salt * 0x2545F4914F6CDD1D;
-    if (other.low == other.high) other.low = other.high == 0 ? -1 : other.high / 2;
-    if (other.span == 1) {  // a constant integer, which may be an index or a size
-      other.span = static_cast<std::int64_t>(other.first) > 0 ? other.first + 1 : 2;
-      if (static_cast<std::int64_t>(other.first) > 0) other.first = 0;
-    }
-    fill(other);
-  } else if (bytes_ > element_bytes_) {
-    const Block before = save();
-    memory_.copy(at(static_cast<std::ptrdiff_t>(element_bytes_)), before.get(),
-                 bytes_ - element_bytes_);
-    memory_.wait();
-  }
-  settle();
+void Buffer::set_values(int salt) {
+  if (!pattern_ || is_fixed) return;
+  given_&& salt == 0 ? memory_.copy(start_data(), given_.get(), bytes_)
+                     : memory_.fill(start_data(), bytes_, salted(*pattern_, salt));
 }
 
-void Buffer::prepare(const Pattern* poison) {
+void Buffer::refresh_views(bool on_gpu) {
+  for (const std::uint32_t which : {HARNESS_VIEW_CURRENT, HARNESS_VIEW_INITIAL}) {
+    if (std::exchange(views[which], nullptr) != nullptr) view(which, on_gpu);
+  }
+}
+
+bool Buffer::can_vary() {
+  if (!pattern_ || is_fixed) return false;
+  const std::uint64_t after_set_up = memory_.digest(start_data(), bytes_);
+  const auto digest_with = [&](int salt) {
+    set_values(salt);
+    return memory_.digest(start_data(), bytes_);
+  };
+  return digest_with(0) == after_set_up && digest_with(1) != after_set_up;
+}
+
+void Buffer::prepare(Prior prior) {
+  // The rest of a partial output is never written, and its check may expect the poison there.
+  if (prior == Prior::noise && first) prior = Prior::poison;
   if (start_) {
     load(start_);
-  } else if (poison != nullptr && role_ == HARNESS_ROLE_OUTPUT) {
-    fill(*poison);
-  } else if (rules_.guarded && role_ == HARNESS_ROLE_SCRATCH) {
-    fill(kPoison);
+  } else if (role_ == HARNESS_ROLE_SCRATCH) {
+    if (rules_.guarded) fill(poison());
+  } else if (role_ == HARNESS_ROLE_OUTPUT && prior != Prior::untouched) {
+    fill(prior == Prior::poison ? poison() : prior == Prior::noise ? Pattern{} : kOtherPoison);
   }
   forget_view();
   if (is_managed(kind_)) memory_.move_to_host(data, bytes_);
@@ -152,7 +130,7 @@ void Buffer::forget_view() {
 }
 
 Census Buffer::census() {
-  return memory_.census({data, meant_count() * element_bytes_, unit_bytes_, infinity_});
+  return memory_.census({data, meant_count() * element_bytes_, unit_bytes_, real_, poison().seed});
 }
 
 Block Buffer::save() {
@@ -166,8 +144,8 @@ void Buffer::load(const Block& saved) {
   forget_view();
 }
 
-void Buffer::fill(const Pattern& pattern) {
-  memory_.fill(data, bytes_, pattern);
+void Buffer::fill(const Pattern& pattern, std::size_t begin, std::size_t end) {
+  memory_.fill(at(static_cast<std::ptrdiff_t>(begin)), std::min(end, bytes_) - begin, pattern);
   forget_view();
 }
 
@@ -177,7 +155,7 @@ void Buffer::begin_launch() {
 
 const void* Buffer::view(std::uint32_t which, bool on_gpu) {
   if (views[which] != nullptr) return views[which];
-  const void* source = which == HARNESS_VIEW_INITIAL && start_ ? start_.get() : data;
+  const void* source = which == HARNESS_VIEW_INITIAL ? start_data() : data;
   if (on_gpu) {
     if (!copies_[which]) copies_[which] = allocate_on_host(std::max<std::size_t>(bytes_, 1));
     memory_.download(copies_[which].get(), source, bytes_);
@@ -211,6 +189,13 @@ void Buffer::verify_unchanged() {
   if (role_ != HARNESS_ROLE_INPUT || digest() == input_digest_) return;
   throw Failure{Fault::input_changed,
                 fmt::format("the workload changed '{}', which it declared as an input", name_)};
+}
+
+std::size_t Buffer::allocated_bytes() const {
+  const auto size = [](const Block& block, std::size_t bytes) {
+    return block && block.get_deleter().kind != HARNESS_MEMORY_PINNED ? bytes : 0;
+  };
+  return size(block_, bytes_ + 2 * guard_bytes_) + size(start_, bytes_) + size(given_, bytes_);
 }
 
 BufferRange Buffer::range() const {

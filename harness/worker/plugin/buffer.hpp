@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,47 +12,54 @@
 
 namespace harness::worker {
 
-// Makes every float input a NaN.
-inline constexpr std::uint64_t kNanSalt = UINT64_MAX;
-// Gives every element the value of the first.
-inline constexpr std::uint64_t kFlatSalt = kNanSalt - 1;
-
 // How a set-up's buffers are made.
 struct BufferRules {
-  bool guarded = true;     // guard bands would hide an overrun from a sanitizer
-  bool poisoned = true;    // and poison a read of unwritten memory
-  std::uint64_t salt = 0;  // any other gives other inputs
+  bool guarded = true;   // guard bands would hide an overrun from a sanitizer
+  bool poisoned = true;  // and poison a read of unwritten memory
+  // Whether an input of that name may get other values, for which given ones must be kept.
+  std::function<bool(const std::string&)> may_vary = [](const std::string&) { return false; };
+  Salts salts{};  // of the inputs that begin with other values
 };
+
+// What an output holds when a launch begins.
+enum class Prior { untouched, poison, other_poison, noise };
 
 // Plugins hold it by its base.
 class Buffer : public harness_buffer {
  public:
-  // `index` makes neighbours' guard bands differ, so that copying one into another shows.
+  // `index` makes neighbours' guard bands differ, so that copying one into another shows. `twins`
+  // is how many earlier buffers have its name.
   Buffer(Memory& memory, const harness_buffer_spec& spec, const BufferRules& rules,
-         std::size_t index);
+         std::size_t index, std::size_t twins);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
   // Makes what it holds now the state that launches start from. Returns whether that is new.
-  bool settle();
-  // Gives an input or an in-place buffer other values of the same kind, where there can be any.
-  void reseed(std::uint64_t salt);
-
-  // Untimed, before a launch. An output gets `poison`, unless that is null.
-  void prepare(const Pattern* poison);
-  void begin_launch();  // timed
+  bool save_start_state();
+  // Gives launches the values of that salt to start from; 0 gives the true ones. It may only be
+  // queued, and host copies keep their values until `refresh_views`.
+  void set_values(int salt);
+  void refresh_views(bool on_gpu);
+  // Whether there are other values for it, and the set-up left its own as they were. It spoils
+  // them.
+  bool can_vary();
+  void prepare(Prior prior);  // untimed, before a launch
+  void begin_launch();        // timed
 
   const void* view(std::uint32_t which, bool on_gpu);
   void forget_view();
   bool is_changed_scratch() { return role_ == HARNESS_ROLE_SCRATCH && has_changed(); }
   std::uint64_t digest() { return memory_.digest(data, bytes_); }
   bool is_as_at_start() { return digest() == memory_.digest(start_.get(), bytes_); }  // in place
-  Units units() const { return {data, bytes_, unit_bytes_, infinity_}; }
+  Units units() const { return {data, bytes_, unit_bytes_, real_, poison().seed}; }
+  const Pattern& poison() const {
+    return real_ != Real::none && unit_bytes_ == 1 ? kFp8Poison : kPoison;
+  }
   Census census();  // of the elements that are meant to be written
 
   Block save();
   void load(const Block& saved);
-  void fill(const Pattern& pattern);
+  void fill(const Pattern& pattern, std::size_t begin = 0, std::size_t end = SIZE_MAX);  // bytes
 
   // Each throws Failure.
   void verify_guards();
@@ -63,12 +71,17 @@ class Buffer : public harness_buffer {
   std::size_t element_bytes() const { return element_bytes_; }
   std::size_t meant_count() const { return first.value_or(bytes_ / element_bytes_); }
   BufferRange range() const;
+  // In the device's memory: the workload's own bytes, and all that were allocated for it.
+  std::size_t device_bytes() const { return kind_ == HARNESS_MEMORY_PINNED ? 0 : bytes_; }
+  std::size_t allocated_bytes() const;
 
-  std::optional<std::size_t> first;  // of an output that is partial by design
+  std::optional<std::size_t> first;  // of a result that is partial by design
+  bool is_fixed = false;
 
  private:
   Block allocate(std::size_t bytes);
   std::byte* at(std::ptrdiff_t offset) const { return static_cast<std::byte*>(data) + offset; }
+  void* start_data() const { return start_ ? start_.get() : data; }
   void remember();
   bool has_changed();
 
@@ -78,14 +91,15 @@ class Buffer : public harness_buffer {
   std::uint32_t kind_;
   std::size_t element_bytes_;
   unsigned unit_bytes_;
-  std::uint64_t infinity_;
-  std::optional<Pattern> pattern_;  // unless the contents were given
+  Real real_;
+  std::optional<Pattern> pattern_;  // of an input or an in-place buffer that can be filled again
   BufferRules rules_;
   std::size_t bytes_ = 0;
   std::ptrdiff_t guard_bytes_;
   unsigned char guard_value_;
   Block block_;
   Block start_;  // of an in-place buffer, and of scratch that has been written
+  Block given_;  // a copy of given reals that may be varied
   std::uint64_t input_digest_ = 0;
   std::array<HostBlock, 2> copies_;
 };

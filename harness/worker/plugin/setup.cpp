@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "base/hash.hpp"
@@ -42,8 +43,8 @@ auto Setup::serve(void* self, Service service) noexcept {
   }
 }
 
-Setup::Setup(Backend& backend, const Params& params, const BufferRules& rules, const Proof& proof)
-    : backend_(backend), params_(params), rules_(rules), proof_(proof) {
+Setup::Setup(Backend& backend, const Params& params, BufferRules rules, VerificationState& state)
+    : backend_(backend), params_(params), rules_(std::move(rules)), state_(state) {
   for (const auto& [name, value] : params_) values_[name] = abi_value(value);
   host_.self = this;
   host_.stream = backend.stream();
@@ -87,8 +88,16 @@ void Setup::offer_services() {
     });
   };
   host_.extension = [](void*, const char* name) -> const void* {
+    if (std::string_view(name) == HARNESS_EXT_INPUTS) return offer_inputs();
     return std::string_view(name) == HARNESS_EXT_CHECKS ? offer_checks() : nullptr;
   };
+}
+
+const harness_ext_inputs* Setup::offer_inputs() {
+  static const harness_ext_inputs inputs{.fixed = [](void*, harness_buffer* buffer) {
+    static_cast<Buffer*>(buffer)->is_fixed = true;
+  }};
+  return &inputs;
 }
 
 const harness_ext_checks* Setup::offer_checks() {
@@ -98,6 +107,7 @@ const harness_ext_checks* Setup::offer_checks() {
             serve(self, [&](Setup& setup) {
               CheckReport& report = setup.report_;
               const auto* buffer = static_cast<const Buffer*>(made->buffer);
+              if (made->count == 0 && buffer != nullptr && buffer->units().bytes > 0) return;
               if (buffer == nullptr || buffer->role() == HARNESS_ROLE_SCRATCH) {
                 report.opaque = true;
               } else {
@@ -112,7 +122,7 @@ const harness_ext_checks* Setup::offer_checks() {
           [](void* self, harness_buffer* handle, std::uint64_t count) {
             serve(self, [&](Setup& setup) {
               Buffer& buffer = *static_cast<Buffer*>(handle);
-              if (setup.on_trial_ || buffer.role() != HARNESS_ROLE_OUTPUT) return;
+              if (setup.on_trial_ || !buffer.is_result()) return;
               buffer.first = std::min(count, buffer.units().bytes / buffer.element_bytes());
             });
           },
@@ -125,10 +135,11 @@ harness_buffer* Setup::allocate(const harness_buffer_spec& spec) {
   if (is_managed(spec.memory) && is_set("HARNESS_NO_MANAGED")) {
     throw Skip{"it asks for managed memory, and HARNESS_NO_MANAGED is set"};
   }
-  Buffer& buffer = buffers_.emplace_back(memory(), spec, rules_, buffers_.size());
+  const auto twins = std::ranges::count(buffers_, std::string_view(spec.name), &Buffer::name);
+  Buffer& buffer = buffers_.emplace_back(memory(), spec, rules_, buffers_.size(), twins);
   // A sanitizer misses an overrun that lands in another allocation, so one is taken and later
   // freed.
-  if (!rules_.guarded && prepared_ == 0) {
+  if (!rules_.guarded && !created_) {
     gaps_.push_back(
         allocate_spare(memory(), std::clamp(buffer.units().bytes, kLeastGapBytes, kMostGapBytes)));
   }
@@ -140,7 +151,7 @@ bool Setup::same(Buffer& a, Buffer& b) {
     report_.doubt = fmt::format("the check compares '{}' with itself", a.name);
     return true;
   }
-  return a.digest() == b.digest() && (a.units().infinity == 0 || a.census().nans == 0);
+  return a.digest() == b.digest() && (a.units().real == Real::none || a.census().nans == 0);
 }
 
 void Setup::report(std::uint32_t kind, const std::string& whole_text) {
@@ -176,45 +187,88 @@ void Setup::create(const harness_plugin& plugin) {
   if (host_.on_gpu != 0 && workload_.gpu == nullptr) throw Skip{"the workload has no GPU form"};
   if (host_.on_gpu == 0 && workload_.cpu == nullptr) throw Skip{"the workload has no CPU form"};
   memory().wait();
+  created_ = true;
   gaps_.clear();
   for (Buffer& buffer : buffers_) {
     if (buffer.role() != HARNESS_ROLE_INOUT) {
-      buffer.settle();
-    } else if (!proof_.in_place_from_fill) {
-      changed_in_place_ |= buffer.settle();
+      buffer.save_start_state();
+    } else if (!state_.in_place_from_fill) {
+      changed_in_place_ |= buffer.save_start_state();
     }
   }
 }
 
-void Setup::prepare(const Pattern* poison) {
-  const bool planned = ++prepared_ == 2 && proof_.scratch_after_first;
+void Setup::prepare(Prior prior) {
+  const bool keeps_scratch =
+      state_.scratch == ScratchRule::kept && launches_ == 1 && !std::exchange(scratch_kept_, true);
+  if (keeps_scratch) memory().wait();
   for (Buffer& buffer : buffers_) {
-    if (planned && buffer.role() == HARNESS_ROLE_SCRATCH) buffer.settle();
+    if (keeps_scratch && buffer.role() == HARNESS_ROLE_SCRATCH) buffer.save_start_state();
     // initcheck cannot follow such memory, so poison shows what a read of it does.
     const bool unseen = host_.on_gpu != 0 && buffer.kind() != HARNESS_MEMORY_DEVICE;
-    buffer.prepare(poison == nullptr && unseen ? &kPoison : poison);
+    buffer.prepare(prior == Prior::untouched && unseen ? Prior::poison : prior);
   }
   // The launch and the reset may touch pinned memory from the host.
   if (has_memory(HARNESS_MEMORY_PINNED)) memory().wait();
   if (has_reset()) call(workload_.reset(workload_.self));
-  if (proof_.results_after_reset) prepare_results(poison);
-  if (proof_.late_threads) earlier_threads_ = plugin_threads();
+  if (state_.results_after_reset) prepare_results(prior);
+  if (state_.late_threads) earlier_threads_ = plugin_threads();
 }
 
-void Setup::prepare_results(const Pattern* poison) {
+void Setup::prepare_results(Prior prior) {
   memory().wait();  // the reset may have used any stream
-  for (Buffer* result : results()) result->prepare(poison);
+  for (Buffer* result : results()) result->prepare(prior);
   memory().wait();
 }
 
 void Setup::launch() {
+  ++launches_;
+  ++state_.launches.made;
   for (Buffer& buffer : buffers_) buffer.begin_launch();
   call((host_.on_gpu != 0 ? workload_.gpu : workload_.cpu)(workload_.self));
-  if (proof_.late_threads) await_threads(earlier_threads_, kIdleThreadS, INFINITY);
+  if (state_.late_threads) await_threads(earlier_threads_, kIdleThreadS, INFINITY);
 }
 
-void Setup::reseed(std::uint64_t salt) {
-  for (Buffer& buffer : buffers_) buffer.reseed(salt);
+void Setup::launch_once(Prior prior) {
+  prepare(prior);
+  memory().wait();  // the launch may use any stream
+  launch();
+  memory().wait();
+}
+
+void Setup::set_values(const Salts& inputs, bool other) {
+  for (Buffer& buffer : buffers_) {
+    const auto found = inputs.find(buffer.name);
+    if (found != inputs.end()) buffer.set_values(other ? found->second : 0);
+  }
+}
+
+void Setup::change_values(const Salts& inputs, bool other) {
+  set_values(inputs, other);
+  for (Buffer& buffer : buffers_) {
+    if (inputs.contains(buffer.name)) buffer.refresh_views(host_.on_gpu != 0);
+  }
+}
+
+void Setup::verify_guards() {
+  for (Buffer& buffer : buffers_) buffer.verify_guards();
+}
+
+Setup::Saved Setup::save_results() {
+  Saved saved;
+  for (Buffer* result : results()) {
+    saved.blocks.push_back(result->save());
+    saved.sizes.push_back(result->units().bytes);
+  }
+  return saved;
+}
+
+bool Setup::passes_check_on(const Saved& saved) {
+  const std::vector<Buffer*> own = results();
+  const auto size_of = [](const Buffer* result) { return result->units().bytes; };
+  if (!std::ranges::equal(own, saved.sizes, {}, size_of)) return false;
+  for (const auto [result, block] : std::views::zip(own, saved.blocks)) result->load(block);
+  return passes_check();
 }
 
 CheckReport Setup::check() {

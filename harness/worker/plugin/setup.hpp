@@ -27,20 +27,29 @@ struct CheckReport : Verification {
 // cause has been reported.
 class Setup {
  public:
-  // `proof` says where launches start from and when they end. It must outlive this.
-  Setup(Backend& backend, const Params& params, const BufferRules& rules, const Proof& proof);
+  // `state` says where launches start from and when they end, and counts them. It must outlive
+  // this.
+  Setup(Backend& backend, const Params& params, BufferRules rules, VerificationState& state);
   Setup(const Setup&) = delete;
   Setup& operator=(const Setup&) = delete;
   ~Setup();
 
   void create(const harness_plugin& plugin);
 
-  // Restores, poisons unless `poison` is null, and resets. The work may only be queued.
-  void prepare(const Pattern* poison = &kPoison);
+  // Restores the buffers, and resets. The work may only be queued.
+  void prepare(Prior prior = Prior::poison);
   // Undoes what the reset did to them.
-  void prepare_results(const Pattern* poison = &kPoison);
+  void prepare_results(Prior prior = Prior::poison);
   void launch();
-  void reseed(std::uint64_t salt);  // each buffer
+  // Prepares, launches, and waits for the device.
+  void launch_once(Prior prior = Prior::poison);
+  int launches() const { return launches_; }
+
+  // Gives each of these inputs the values of its salt, or else its true ones. It may only be
+  // queued.
+  void set_values(const Salts& inputs, bool other);
+  // The same, for the host's copies too.
+  void change_values(const Salts& inputs, bool other);
 
   // Runs the plugin's check on what the buffers hold.
   CheckReport check();
@@ -51,6 +60,14 @@ class Setup {
   std::vector<Buffer*> results();  // the outputs and in-place buffers
   // Of the results; empty when there are none.
   std::string digest();
+  struct Saved {
+    std::vector<Block> blocks;
+    std::vector<std::size_t> sizes;
+  };
+  Saved save_results();
+  // Runs the check on those results, which may be another set-up's.
+  bool passes_check_on(const Saved& saved);
+  void verify_guards();
 
   Memory& memory() { return backend_.memory(); }
   Work work() const;
@@ -71,6 +88,7 @@ class Setup {
   static auto serve(void* self, Service service) noexcept;
   void offer_services();
   static const harness_ext_checks* offer_checks();
+  static const harness_ext_inputs* offer_inputs();
   harness_buffer* allocate(const harness_buffer_spec& spec);
   bool same(Buffer& a, Buffer& b);
   void call(std::int32_t status);
@@ -79,14 +97,16 @@ class Setup {
   Backend& backend_;
   const Params& params_;
   BufferRules rules_;
-  const Proof& proof_;
+  VerificationState& state_;
   std::map<std::string, harness_value> values_;
   harness_host host_{};
   harness_workload workload_{};
   std::deque<Buffer> buffers_;
   std::vector<Block> gaps_;
   bool changed_in_place_ = false;
-  int prepared_ = 0;
+  bool created_ = false;
+  bool scratch_kept_ = false;
+  int launches_ = 0;
   Threads earlier_threads_;
 
   std::mutex mutex_;            // a check may call from several threads
@@ -94,8 +114,5 @@ class Setup {
   CheckReport report_;
   bool on_trial_ = false;
 };
-
-// Replaces the last set-up with a fresh one, whose inputs have this salt.
-using FreshSetup = std::function<Setup&(std::uint64_t salt)>;
 
 }  // namespace harness::worker

@@ -7,6 +7,10 @@ namespace harness::worker {
 
 using Threads = std::set<int>;
 
+// How long threads get to end, before they are taken for a pool that stays.
+inline constexpr double kThreadAsleepS = 0.05;
+inline constexpr double kThreadRunningS = 2;
+
 // Those that are alive now are the worker's own, and the functions below leave them out.
 void claim_threads();
 

@@ -4,7 +4,6 @@
 
 #include "base/stopwatch.hpp"
 #include "protocol/timer_choice.hpp"
-#include "worker/device/require.hpp"
 #include "worker/device/tracer.hpp"
 
 namespace harness::worker {
@@ -31,11 +30,15 @@ struct Direct {
 
 class Probe {
  public:
-  Probe(Instruments& instruments, VerifiedSetup& setup, Cache cache)
-      : instruments_(instruments), setup_(setup), memory_(setup.memory()), cache_(cache) {}
+  Probe(Instruments& instruments, Tracing* tracing, VerifiedSetup& setup, Cache cache)
+      : instruments_(instruments),
+        tracing_(tracing),
+        setup_(setup),
+        memory_(setup.memory()),
+        cache_(cache) {}
 
   Direct launch_directly() {
-    settle(instruments_, setup_, cache_);
+    prepare_and_wait(instruments_, setup_, cache_);
     instruments_.record_start(0);
     const Stopwatch watch;
     setup_.launch();
@@ -53,7 +56,7 @@ class Probe {
   bool blocks_host(const Direct& direct) {
     if (2 * direct.host_ns > kGateBoundNs) return true;
     for (int i = 0; i < (direct.host_ns > 10e6 ? 1 : kTries); ++i) {
-      settle(instruments_, setup_, Cache::warm);
+      prepare_and_wait(instruments_, setup_, Cache::warm);
       instruments_.close_gate(2 * direct.host_ns + 0.5e6);
       instruments_.record_start(0);
       setup_.launch();
@@ -65,8 +68,8 @@ class Probe {
   }
 
   Trace trace_launch(bool gated) {
-    settle(instruments_, setup_, Cache::warm);
-    tracer::start(tracer::Detail::causes);
+    prepare_and_wait(instruments_, setup_, Cache::warm);
+    tracing_->start(tracer::Detail::causes);
     if (gated) instruments_.close_gate(kGateBoundNs);
     instruments_.mark();
     setup_.launch();
@@ -74,7 +77,7 @@ class Probe {
     if (gated) hold();
     instruments_.open_gate();
     memory_.wait();
-    Trace trace = tracer::stop();
+    Trace trace = tracing_->stop();
     setup_.audit();
     return trace;
   }
@@ -105,12 +108,12 @@ class Probe {
   // A caching allocator grows at first and then stops. A leak goes on.
   void require_no_leak(std::int64_t grown_bytes) {
     for (int i = 0; i < 2 * kTries && grown_bytes > 0; ++i) {
-      tracer::start(tracer::Detail::causes);
+      tracing_->start(tracer::Detail::causes);
       setup_.prepare();  // which may be where the plugin frees
       memory_.wait();
       setup_.launch();
       memory_.wait();
-      grown_bytes = tracer::stop().grown_bytes;
+      grown_bytes = tracing_->stop().grown_bytes;
       setup_.audit();
     }
     if (grown_bytes > 0) throw Failure{.fault = Fault::leak, .leaked_bytes = grown_bytes};
@@ -140,6 +143,7 @@ class Probe {
   }
 
   Instruments& instruments_;
+  Tracing* tracing_;
   VerifiedSetup& setup_;
   Memory& memory_;
   Cache cache_;
@@ -147,36 +151,34 @@ class Probe {
 
 }  // namespace
 
-void settle(Instruments& instruments, Setup& setup, Cache cache) {
+void prepare_and_wait(Instruments& instruments, VerifiedSetup& setup, Cache cache) {
+  setup.wait_for_decoy();
   setup.prepare();
   if (cache == Cache::cold) instruments.flush_l2();
   setup.memory().wait();
 }
 
-Plan probe_gpu(Instruments& instruments, VerifiedSetup& setup, Cache cache, bool can_trace,
+Plan probe_gpu(Instruments& instruments, Tracing* tracing, VerifiedSetup& setup, Cache cache,
                Outcome& outcome) {
-  Probe probe(instruments, setup, cache);
+  Probe probe(instruments, tracing, setup, cache);
   const Direct direct = probe.launch_directly();
   Plan plan{.launch_ns = direct.wall_ns};
   // Without concurrent access, the host may not touch managed memory while a gate's kernel runs.
-  plan.wall_only =
-      outcome.proof.late_threads ||
-      (setup.has_managed_memory() && attribute(cudaDevAttrConcurrentManagedAccess) == 0);
+  plan.wall_only = outcome.state.late_threads ||
+                   (setup.has_managed_memory() && !instruments.shares_managed_memory());
   if (is_slow(plan)) {
     plan.wall_only = plan.wall_only || direct.host_ns > direct.wall_ns / 2;
     plan.escapes = direct.events_ns < direct.wall_ns * 0.99;
     outcome.samples[Timer::wall] = {std::round(direct.wall_ns)};
     outcome.series[kHostNs] = {direct.host_ns};
     if (!plan.escapes) outcome.samples[Timer::events] = {direct.events_ns};
-  } else if (can_trace) {
+  } else if (tracing != nullptr) {
     plan.wall_only = plan.wall_only || probe.blocks_host(direct);
     const Trace trace = probe.trace_launch(!plan.wall_only);
     plan.escapes = escapes_marks(trace) || probe.outlasts_stream(direct);
     // Managed memory moves on queues of the driver's choosing.
     plan.one_queue = !plan.wall_only && !plan.escapes && !setup.has_managed_memory() &&
                      keeps_to_one_stream(trace);
-    plan.only_kernels =
-        plan.one_queue && std::ranges::count(trace.spans, Span::Kind::copy, &Span::kind) == 0;
     plan.operations = count_operations(trace);
     outcome.kernels = kernels_of(trace);
     if (plan.operations == 0 && trace.complete && !plan.wall_only) {

@@ -1,41 +1,54 @@
 #include "worker/timing/sampler.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/stopwatch.hpp"
 #include "worker/device/tracer.hpp"
 #include "worker/timing/probe.hpp"
-#include "worker/timing/wall_timer.hpp"
 
 namespace harness::worker {
 namespace {
 
 // The driver's queue holds about a thousand operations, and the host waits when it is full.
 constexpr std::int64_t kMostQueued = 600;
-// Queueing a short sample takes the host about as long as running it takes the GPU, so small
-// batches let the two overlap.
-constexpr std::int64_t kSamplesPerBatch = 3;
 constexpr std::int64_t kOwnOperationsPerSample = 4;
 constexpr std::int64_t kOwnOperationsPerBuffer = 4;
 
 }  // namespace
 
-GpuSampler::GpuSampler(cudaStream_t stream, Memory& memory, bool can_trace)
-    : memory_(memory), instruments_(stream), can_trace_(can_trace) {
+GpuSampler::GpuSampler(Instruments& instruments, Memory& memory, Tracing* tracing)
+    : memory_(memory), instruments_(instruments), tracing_(tracing) {
   memory_.wait();
-  if (!can_trace_) return;
+  if (tracing_ == nullptr) return;
   // This also pays for CUPTI's first use now, while no case is being timed.
-  tracer::start(tracer::Detail::device);
+  tracing_->start(tracer::Detail::device);
   instruments_.mark();
   memory_.wait();
-  can_trace_ = !tracer::stop().spans.empty();
+  if (tracing_->stop().spans.empty()) tracing_ = nullptr;
 }
 
 Plan GpuSampler::probe(VerifiedSetup& setup, Cache cache, Outcome& outcome) {
-  return probe_gpu(instruments_, setup, cache, can_trace_, outcome);
+  return probe_gpu(instruments_, tracing_, setup, cache, outcome);
 }
 
-// Batches of samples wait behind a gate, so that the host's pace is not in them.
+LaunchCost GpuSampler::cost_of(Setup& setup, Cache cache) {
+  setup.prepare();
+  memory_.wait();
+  if (can_trace()) tracing_->start(tracer::Detail::device);
+  // Inside the trace, so that its first record, which is slow on the host, is not the launch's.
+  cache == Cache::cold ? instruments_.flush_l2() : instruments_.mark();
+  memory_.wait();
+  const Stopwatch watch;
+  setup.launch();
+  memory_.wait();
+  const double wall_ns = watch.elapsed_ns();
+  return {wall_ns, wall_ns, can_trace() ? busy_ns(tracing_->stop()) : 0};
+}
+
+// Batches of samples wait behind a gate, so that the host's pace is not in them. The GPU stands
+// still while a batch is queued, so no launch runs beside the host's part of another.
 void GpuSampler::queue(VerifiedSetup& setup, const Plan& plan, Cache cache, Timer timer,
                        int count) {
   const bool traced = timer == Timer::cupti;
@@ -44,23 +57,33 @@ void GpuSampler::queue(VerifiedSetup& setup, const Plan& plan, Cache cache, Time
       (plan.operations > 0 ? plan.operations : static_cast<std::int64_t>(plan.launch_ns / 2e3)) +
       kOwnOperationsPerSample + kOwnOperationsPerBuffer * std::ssize(setup.buffers());
   const bool alone = setup.prepare_may_block() || setup.audit_waits();
-  const std::int64_t room = alone ? 1 : std::max<std::int64_t>(1, kMostQueued / operations);
-  // Work that leaves the stream shows best while the stream stands still, and a copy may read host
-  // memory that the next launch rewrites.
-  const std::int64_t batch = plan.shown && plan.only_kernels ? kSamplesPerBatch : room;
+  const std::int64_t batch =
+      alone ? 1
+            : std::max<std::int64_t>(1, kMostQueued / operations / (setup.needs_decoy() ? 2 : 1));
+  // While a trace is searched for work outside its marks, a decoy has marks of its own.
+  const auto decoy = [&] {
+    const bool marks = traced && !plan.shown;
+    if (marks) instruments_.mark();
+    setup.launch();
+    if (marks) instruments_.mark();
+    if (marks) marked_.push_back(false);
+    if (alone) memory_.wait();
+  };
   for (int i = 0; i < count; ++i) {
+    if (!alone && i % batch == 0) instruments_.close_gate(kGateBoundNs);
+    if (setup.needs_decoy()) setup.launch_decoy(decoy);
     setup.prepare();
-    if (i % room % batch == 0) instruments_.close_gate(kGateBoundNs);
+    if (alone) instruments_.close_gate(kGateBoundNs);
     if (cache == Cache::cold) instruments_.flush_l2();
     traced ? instruments_.mark() : instruments_.record_start(i);
     setup.launch();
     traced ? instruments_.mark() : instruments_.record_end(i);
-    const bool drains = i + 1 == count || (i + 1) % room == 0;
-    if (drains || (i % room + 1) % batch == 0) instruments_.open_gate();
+    if (traced) marked_.push_back(true);
+    const bool drains = i + 1 == count || (i + 1) % batch == 0;
+    if (drains) instruments_.open_gate();
     setup.audit();
     if (drains) memory_.wait();
   }
-  if (traced) traced_ += count;
 }
 
 void GpuSampler::add_events(int count, Outcome& outcome) {
@@ -70,34 +93,27 @@ void GpuSampler::add_events(int count, Outcome& outcome) {
 
 void GpuSampler::sample_wall(VerifiedSetup& setup, const Plan& plan, Cache cache, int count,
                              bool with_events, Outcome& outcome) {
-  if (count == 0) return;
-  int pair = 0;
-  double host_ns = 0;
-  const auto before = [&] {
-    settle(instruments_, setup, cache);
-    if (with_events) instruments_.record_start(pair);
-  };
-  const auto work = [&] {
+  int wanted = count;
+  for (int i = 0; i < wanted; ++i) {
+    prepare_and_wait(instruments_, setup, cache);
+    if (with_events) instruments_.record_start(i);
     const Stopwatch watch;
     setup.launch();
-    host_ns = watch.elapsed_ns();
-    if (with_events) instruments_.record_end(pair++);
+    const double host_ns = watch.elapsed_ns();
+    if (with_events) instruments_.record_end(i);
     memory_.wait();
-  };
-  Run& on_host = outcome.series[kHostNs];
-  const auto after = [&] {
-    on_host.push_back(host_ns);
+    const double wall_ns = watch.elapsed_ns();
+    outcome.samples[Timer::wall].push_back(std::round(wall_ns));
+    outcome.series[kHostNs].push_back(host_ns);
     setup.audit();
-  };
-  append(outcome.samples[Timer::wall], time_wall(count, before, work, after));
-  if (const int more = further_wall_samples(plan, count, on_host[on_host.size() - count]); more > 0)
-    append(outcome.samples[Timer::wall], time_wall(more, before, work, after));
-  add_events(pair, outcome);
+    if (i == 0) wanted += further_wall_samples(plan, count, host_ns);
+  }
+  if (with_events) add_events(wanted, outcome);
 }
 
 void GpuSampler::trace_directly(VerifiedSetup& setup, Cache cache, int count) {
   for (int i = 0; i < count; ++i) {
-    settle(instruments_, setup, cache);
+    prepare_and_wait(instruments_, setup, cache);
     instruments_.mark();
     memory_.wait();
     setup.launch();
@@ -106,16 +122,25 @@ void GpuSampler::trace_directly(VerifiedSetup& setup, Cache cache, int count) {
     setup.audit();
   }
   memory_.wait();
-  traced_ += count;
+  marked_.insert(marked_.end(), count, true);
 }
 
 // Nothing is added where a record was lost or a sample has no work in it.
 void GpuSampler::add_traced(const Trace& trace, bool timed, Outcome& outcome) {
   Samples samples = samples_of(trace);
-  if (std::ssize(samples.spans) != std::exchange(traced_, 0) || !trace.complete ||
-      std::ranges::count(samples.spans, 0) > 0) {
-    return;
-  }
+  const std::vector<bool> marked = std::exchange(marked_, {});
+  if (samples.spans.size() != marked.size() || !trace.complete) return;
+  const auto drop_decoys = [&](Run& run) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < marked.size(); ++i) {
+      if (marked[i]) run[kept++] = run[i];
+    }
+    run.resize(kept);
+  };
+  drop_decoys(samples.spans);
+  drop_decoys(samples.busy);
+  for (auto& entry : samples.kernels) drop_decoys(entry.second);
+  if (std::ranges::contains(samples.spans, 0)) return;
   append(outcome.series[kDeviceNs], samples.busy);
   for (const auto& [key, run] : samples.kernels) append(outcome.kernel_ns[key], run);
   if (!timed) return;
@@ -127,16 +152,16 @@ void GpuSampler::add_traced(const Trace& trace, bool timed, Outcome& outcome) {
 // too early, and say nothing of the output. A reset may use any stream.
 bool GpuSampler::trace_for_escapes(VerifiedSetup& setup, const Plan& plan, Cache cache, int count,
                                    Outcome& outcome) {
-  tracer::start(tracer::Detail::device);
+  tracing_->start(tracer::Detail::device);
   queue(setup, plan, cache, Timer::cupti, count);
-  const Trace trace = tracer::stop();
+  const Trace trace = tracing_->stop();
   const bool escapes = escapes_marks(trace) && trace.complete && !setup.has_reset() &&
                        !setup.audit_waits() && !setup.has_managed_memory();
   if (!escapes) {
     add_traced(trace, true, outcome);
     return false;
   }
-  traced_ = 0;
+  marked_.clear();
   setup.discard();
   return true;
 }
@@ -149,7 +174,7 @@ void GpuSampler::sample(VerifiedSetup& setup, Plan& plan, Cache cache, Place pla
   }
   outcome.tick_ns = tick_ns_;
   // A trace has no record of prefetching.
-  const bool traced = can_trace_ && !plan.untraced && !is_slow(plan) &&
+  const bool traced = can_trace() && !plan.untraced && !is_slow(plan) &&
                       !setup.has_memory(HARNESS_MEMORY_PREFETCHED);
   const auto count = [&](Timer timer) { return samples_in(plan, timer, place); };
   const auto is_direct = [&] { return plan.wall_only || plan.escapes || is_slow(plan); };
@@ -176,12 +201,12 @@ void GpuSampler::sample(VerifiedSetup& setup, Plan& plan, Cache cache, Place pla
   // A launch that blocks is traced only for the device's share of its time.
   if (plan.wall_only) to_trace = place.is_last() ? std::min(to_trace, 3) : 0;
   if (to_trace == 0) return;
-  if (traced_ == 0) tracer::start(tracer::Detail::device);
+  if (marked_.empty()) tracing_->start(tracer::Detail::device);
   is_direct() ? trace_directly(setup, cache, to_trace)
               : queue(setup, plan, cache, Timer::cupti, to_trace);
   // Where only traced samples follow, tracing stays on through the next set-up.
   if (plan.shown != Timer::cupti || place.is_last())
-    add_traced(tracer::stop(), !plan.wall_only, outcome);
+    add_traced(tracing_->stop(), !plan.wall_only, outcome);
 }
 
 }  // namespace harness::worker

@@ -3,22 +3,23 @@
 
 #include "cuda/trace/trace.hpp"
 #include "worker/kernels/instruments.hpp"
+#include "worker/timing/probe.hpp"
 #include "worker/verify/verified_setup.hpp"
 
 namespace harness::worker {
 
 class GpuSampler {
  public:
-  GpuSampler(cudaStream_t stream, Memory& memory, bool can_trace);
+  // `tracing` is null where there is none.
+  GpuSampler(Instruments& instruments, Memory& memory, Tracing* tracing);
 
   // Whether a kernel launched under tracing really leaves a record.
-  bool can_trace() const { return can_trace_; }
+  bool can_trace() const { return tracing_ != nullptr; }
 
   // As Backend's.
   Plan probe(VerifiedSetup& setup, Cache cache, Outcome& outcome);
   void sample(VerifiedSetup& setup, Plan& plan, Cache cache, Place place, Outcome& outcome);
-  double sm_clock_mhz() { return instruments_.count_mhz(); }
-  void flush_l2() { instruments_.flush_l2(); }
+  LaunchCost cost_of(Setup& setup, Cache cache);
 
  private:
   void queue(VerifiedSetup& setup, const Plan& plan, Cache cache, Timer timer, int count);
@@ -31,10 +32,11 @@ class GpuSampler {
   void add_traced(const Trace& trace, bool timed, Outcome& outcome);
 
   Memory& memory_;
-  Instruments instruments_;
-  bool can_trace_;
+  Instruments& instruments_;
+  Tracing* tracing_;
   std::map<Timer, double> tick_ns_;
-  int traced_ = 0;  // samples since tracing began
+  std::vector<bool>
+      marked_;  // for each pair of marks since tracing began: whether it holds a sample
 };
 
 }  // namespace harness::worker

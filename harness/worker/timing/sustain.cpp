@@ -62,7 +62,7 @@ double load_for(VerifiedSetup& setup, const Plan& plan, double length_ns) {
   double launches = 0;
   for (; watch.elapsed_ns() < length_ns * 0.8; launches += batch) {
     for (int i = 0; i < batch; ++i) {
-      setup.prepare(nullptr);
+      setup.prepare(Prior::untouched);
       setup.launch();
       if (plan.escapes) setup.memory().wait();
     }

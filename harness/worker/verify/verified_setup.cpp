@@ -8,8 +8,7 @@
 #include <utility>
 
 #include "base/stopwatch.hpp"
-#include "worker/verify/scrutiny.hpp"
-#include "worker/verify/suspicion.hpp"
+#include "worker/verify/check_trials.hpp"
 
 namespace harness::worker {
 namespace {
@@ -20,13 +19,31 @@ constexpr std::uint64_t weight_of(std::size_t result) {
 
 }  // namespace
 
-VerifiedSetup::VerifiedSetup(Backend& backend, const Params& params, const BufferRules& rules,
+VerifiedSetup::VerifiedSetup(Backend& backend, const Params& params, BufferRules rules,
                              Outcome& outcome)
-    : Setup(backend, params, rules, outcome.proof), outcome_(outcome), proof_(outcome.proof) {}
+    : Setup(backend, params, std::move(rules), outcome.state),
+      outcome_(outcome),
+      state_(outcome.state) {}
 
 void VerifiedSetup::verify_bounds() {
-  for (Buffer& buffer : buffers()) buffer.verify_guards();
+  verify_guards();
   for (Buffer& buffer : buffers()) buffer.verify_unchanged();
+}
+
+void VerifiedSetup::launch_decoy(const std::function<void()>& launch) {
+  set_values(state_.followed, true);
+  prepare();
+  launch();
+  set_values(state_.followed, false);
+}
+
+void VerifiedSetup::wait_for_decoy() {
+  if (!needs_decoy()) return;
+  launch_decoy([&] {
+    memory().wait();
+    launch();
+    memory().wait();
+  });
 }
 
 void VerifiedSetup::doubt(const std::string& why) {
@@ -40,15 +57,14 @@ void VerifiedSetup::check_output(std::size_t wrong_if_failed, std::size_t launch
   try {
     const Stopwatch watch;
     report_ = check();
-    proof_.check_ns =
-        std::min(proof_.launches == 0 ? INFINITY : proof_.check_ns, watch.elapsed_ns());
-    scrutinise(*this, report_, proof_);
+    state_.check_ns =
+        std::min(state_.launches.checked == 0 ? INFINITY : state_.check_ns, watch.elapsed_ns());
+    inspect_passed_output(*this, report_, state_);
   } catch (Failure& failure) {
-    if (proof_.launches == 0 || !is_wrong_result(failure)) throw;
-    const bool exact = launches == 1 || !proof_.varies;
-    failure.message += fmt::format(". {}{} of {} launches {} wrong", exact ? "" : "At least ",
-                                   exact ? wrong_if_failed : 1, proof_.launches + launches,
-                                   exact && wrong_if_failed > 1 ? "were" : "was");
+    if (state_.launches.checked == 0 || !is_wrong_result(failure)) throw;
+    failure.message +=
+        fmt::format(". {} of {} launches {} wrong", wrong_if_failed,
+                    state_.launches.checked + launches, wrong_if_failed > 1 ? "were" : "was");
     failure.after_right_launches = right_ > 0;
     throw;
   }
@@ -60,13 +76,10 @@ void VerifiedSetup::check_output(std::size_t wrong_if_failed, std::size_t launch
 // The buffers hold a right output.
 void VerifiedSetup::adopt(const std::vector<std::uint64_t>& digests) {
   const std::string name = name_of_digests(digests);
-  proof_.varies = proof_.varies || (!proof_.digest.empty() && name != proof_.digest);
-  proof_.digest = name;
+  state_.varies = state_.varies || (!state_.digest.empty() && name != state_.digest);
+  state_.digest = name;
   expected_ = 0;
   for (std::size_t i = 0; i < digests.size(); ++i) *expected_ += weight_of(i) * digests[i];
-  if (!proof_.varies || audit_waits()) return;
-  checked_.clear();
-  for (Buffer* result : results()) checked_.push_back(result->save());
 }
 
 void VerifiedSetup::verify(bool always) {
@@ -76,25 +89,20 @@ void VerifiedSetup::verify(bool always) {
     return all;
   };
   const std::vector<std::uint64_t> found = digests();
-  if (always || proof_.launches == 0 || proof_.own_state ||
-      name_of_digests(found) != proof_.digest) {
+  if (always || state_.launches.checked == 0 || audit_waits() ||
+      name_of_digests(found) != state_.digest) {
     check_output(1, 1);
   }
   adopt(found);
-  ++proof_.launches;
+  ++state_.launches.checked;
   ++right_;
 }
 
-bool VerifiedSetup::audit_waits() const { return checks_each_launch(proof_); }
-
 void VerifiedSetup::make_room_for_audits() {
-  const std::vector<Buffer*> all = results();
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    if (i == audited_.size()) {
-      kept_.push_back(allocate_spare(memory(), all[i]->units().bytes));
-      audited_.push_back({all[i]->units(), weight_of(i), nullptr, kept_[i].get()});
-    }
-    audited_[i].checked = checked_.empty() ? nullptr : checked_[i].get();
+  if (!audited_.empty() || audit_waits()) return;
+  for (Buffer* result : results()) {
+    kept_.push_back(allocate_spare(memory(), result->units().bytes));
+    audited_.push_back({result->units(), weight_of(audited_.size()), kept_.back().get()});
   }
 }
 
@@ -105,15 +113,14 @@ void VerifiedSetup::audit() {
   }
   if (pending_ == 0) make_room_for_audits();
   memory().audit(audited_, *expected_, pending_++);
-  if (pending_ == kMostSightings) vouched_ = collect();
+  if (pending_ == kMostAudits) vouched_ = collect();
 }
 
 bool VerifiedSetup::collect() {
-  const std::vector<Sighting> sightings = memory().take_sightings(std::exchange(pending_, 0));
-  std::multiset<std::uint64_t> strays;
-  for (const Sighting& sighting : sightings) {
-    if (sighting.digest != expected_) strays.insert(sighting.digest);
-  }
+  const std::vector<std::uint64_t> seen = memory().take_digests(std::exchange(pending_, 0));
+  std::multiset<std::uint64_t> strays(seen.begin(), seen.end());
+  if (expected_) strays.erase(*expected_);
+  std::size_t unchecked = 0;
   if (strays.empty()) {
     verify_bounds();
   } else {
@@ -123,16 +130,18 @@ bool VerifiedSetup::collect() {
       all[i]->load(kept_[i]);
       digests.push_back(all[i]->digest());
     }
-    check_output(strays.size(), sightings.size());
-    // With no checked copy to measure from, only the first stray was kept.
-    vouched_ = vouched_ && (!checked_.empty() || *strays.begin() == *strays.rbegin());
+    check_output(strays.size(), seen.size());
+    // Only the first stray was kept.
+    const auto is_stray = [&](std::uint64_t digest) { return digest != expected_; };
+    unchecked = strays.size() - strays.count(*std::ranges::find_if(seen, is_stray));
+    vouched_ = vouched_ && unchecked == 0;
     adopt(digests);
   }
-  proof_.launches += std::ssize(sightings);
-  right_ += sightings.size();
+  state_.launches.checked += static_cast<std::int64_t>(seen.size() - unchecked);
+  right_ += seen.size();
   return std::exchange(vouched_, true);
 }
 
-void VerifiedSetup::discard() { memory().take_sightings(std::exchange(pending_, 0)); }
+void VerifiedSetup::discard() { memory().take_digests(std::exchange(pending_, 0)); }
 
 }  // namespace harness::worker

@@ -1,4 +1,4 @@
-#include "worker/verify/scrutiny.hpp"
+#include "worker/verify/check_trials.hpp"
 
 #include <fmt/format.h>
 
@@ -34,6 +34,25 @@ std::optional<bool> passes_with(Setup& setup, Buffer& buffer, const Pattern& pat
   return passes_after(setup, buffer, [&] { buffer.fill(pattern); });
 }
 
+// A comparison of the SDK's sees every element. Any other check must notice each half by itself.
+std::string try_trivial_values(Setup& setup, Buffer& buffer, bool compared) {
+  const bool zeros = buffer.census().nonzero > 0;
+  const auto passes_in = [&](std::size_t begin, std::size_t end) {
+    const auto spoil = [&] { buffer.fill(zeros ? kZeros : kNotZeros, begin, end); };
+    return passes_after(setup, buffer, spoil).value_or(false);
+  };
+  const std::size_t end = buffer.meant_count() * buffer.element_bytes();
+  const std::size_t middle = compared ? 0 : end / 16 * 8;  // fills are aligned to 8 bytes
+  const bool first = middle > 0 && passes_in(0, middle);
+  const bool second = passes_in(middle, end);
+  if (!first && !second) return {};
+  return fmt::format("the check passes with {} in {}'{}'", zeros ? "zeros" : "other values",
+                     middle == 0 || first == second ? ""
+                     : first                        ? "the first half of "
+                                                    : "the second half of ",
+                     buffer.name);
+}
+
 Failure never_written(const Buffer& buffer, std::size_t first, std::size_t count) {
   if (count == buffer.meant_count()) {
     return {Fault::never_written, fmt::format("the output '{}' was never written", buffer.name)};
@@ -58,7 +77,7 @@ std::vector<bool> holding(Setup& setup, Buffer& buffer, const Pattern& poison) {
 
 }  // namespace
 
-void scrutinise(Setup& setup, CheckReport& report, const Proof& proof) {
+void inspect_passed_output(Setup& setup, CheckReport& report, const VerificationState& state) {
   for (Buffer* buffer : setup.results()) {
     const Census census = buffer->census();
     const bool compared = report.compared.contains(buffer);
@@ -74,17 +93,17 @@ void scrutinise(Setup& setup, CheckReport& report, const Proof& proof) {
                     fmt::format("'{}' is all zeros, and {}", buffer->name, report.doubt)};
     }
     // In a first launch `account_for_poison` decides. A shorter unit has those bits by chance.
-    if (output && census.poisoned > 0 && proof.launches > 0 && !proof.poison_is_right &&
+    if (output && census.poisoned > 0 && state.launches.checked > 0 && !state.poison_is_right &&
         !compared && buffer->element_bytes() >= 4) {
-      const std::vector<bool> held = holding(setup, *buffer, kPoison);
+      const std::vector<bool> held = holding(setup, *buffer, buffer->poison());
       if (const auto count = std::count(held.begin(), held.end(), true)) {
         throw never_written(*buffer, std::find(held.begin(), held.end(), true) - held.begin(),
                             count);
       }
     }
     if (!report.doubt.empty() || census.poisoned > 0) continue;
-    if (census.nans > 0 && !compared && !proof.no_trials &&
-        passes_with(setup, *buffer, kPoison).value_or(false)) {
+    if (census.nans > 0 && !compared && !state.no_trials &&
+        passes_with(setup, *buffer, buffer->poison()).value_or(false)) {
       report.doubt = fmt::format("'{}' holds {} NaNs, and the check passes whatever is a NaN",
                                  buffer->name, census.nans);
     }
@@ -98,16 +117,14 @@ bool account_for_poison(Setup& setup) {
   std::vector<std::pair<Buffer*, std::vector<bool>>> suspects;
   for (Buffer* buffer : setup.results()) {
     if (buffer->role() != HARNESS_ROLE_OUTPUT || buffer->census().poisoned == 0) continue;
-    std::vector<bool> held = holding(setup, *buffer, kPoison);
+    std::vector<bool> held = holding(setup, *buffer, buffer->poison());
     if (std::find(held.begin(), held.end(), true) != held.end())
       suspects.emplace_back(buffer, std::move(held));
   }
   if (suspects.empty()) return false;
   std::vector<Block> checked;
   for (Buffer* buffer : setup.results()) checked.push_back(buffer->save());
-  setup.prepare(&kOtherPoison);
-  setup.launch();
-  setup.memory().wait();
+  setup.launch_once(Prior::other_poison);
   for (const auto& [buffer, held] : suspects) {
     const std::vector<bool> again = holding(setup, *buffer, kOtherPoison);
     std::size_t first = 0;
@@ -138,24 +155,20 @@ void require_written_before(Setup& setup, const std::function<void()>& check) {
                             outputs[0].first->name)};
 }
 
-std::string try_check(Setup& setup, const CheckReport& report, const Proof& proof) {
+std::string try_check(Setup& setup, const CheckReport& report, const VerificationState& state) {
   // An in-place buffer may be only an input that the launch destroys, where another result counts.
   std::string unseen;
-  bool any_seen = false;
+  bool any_seen = state.own_state;
   for (Buffer* buffer : setup.results()) {
     if (buffer->meant_count() == 0) continue;
     const bool compared = report.compared.contains(buffer);
     const bool in_place = buffer->role() == HARNESS_ROLE_INOUT;
     std::string blind;
     if (in_place &&
-        passes_after(setup, *buffer, [&] { buffer->prepare(nullptr); }).value_or(false)) {
+        passes_after(setup, *buffer, [&] { buffer->prepare(Prior::untouched); }).value_or(false)) {
       blind = fmt::format("the check passes with '{}' as it was before the launch", buffer->name);
-    } else if (!compared || proof.check_ns < kSlowCheckNs) {
-      const bool zeros = buffer->census().nonzero > 0;
-      if (passes_with(setup, *buffer, zeros ? kZeros : kNotZeros).value_or(false)) {
-        blind = fmt::format("the check passes with {} in '{}'", zeros ? "zeros" : "other values",
-                            buffer->name);
-      }
+    } else if (!compared || state.check_ns < kSlowCheckNs) {
+      blind = try_trivial_values(setup, *buffer, compared);
     }
     if (!blind.empty() && (compared || !in_place)) return blind;
     any_seen = any_seen || blind.empty();
@@ -164,12 +177,7 @@ std::string try_check(Setup& setup, const CheckReport& report, const Proof& proo
   return any_seen ? "" : unseen;
 }
 
-bool passes_unlaunched(Setup& setup) {
-  setup.prepare();
-  return setup.passes_check();
-}
-
-std::string try_reset(Setup& setup, Proof& proof) {
+std::string try_reset(Setup& setup, VerificationState& state) {
   if (!setup.has_reset()) return {};
   setup.prepare();
   setup.memory().wait();
@@ -177,26 +185,20 @@ std::string try_reset(Setup& setup, Proof& proof) {
   setup.prepare_results();
   if (setup.digest() == after_reset) return {};
   enter(Phase::proof);
-  if (!passes_unlaunched(setup)) return {};
+  setup.prepare();
+  if (!setup.passes_check()) return {};
 
   // A reset may warm up with a whole launch.
   setup.prepare();
   setup.prepare_results();
   setup.launch();
-  proof.results_after_reset = setup.passes_check();
-  return proof.results_after_reset ? "" : "the check passes after .reset alone, with no launch";
+  state.results_after_reset = setup.passes_check();
+  return state.results_after_reset ? "" : "the check passes after .reset alone, with no launch";
 }
 
-bool needs_own_state(Setup& fresh, const std::vector<Block>& outputs) {
-  fresh.prepare();
-  const std::vector<Buffer*> results = fresh.results();
-  for (std::size_t i = 0; i < results.size(); ++i) results[i]->load(outputs.at(i));
-  return !fresh.passes_check();
-}
-
-std::string try_check_without_results(Setup& fresh) {
+std::string try_check_without_results(Setup& fresh, const VerificationState& state) {
   // The output may lie in a static, from the set-up before. It is then stale for other inputs.
-  fresh.reseed(1);
+  fresh.change_values(with_salt(state.variable, 1), true);
   return fresh.passes_check() ? "the check passes before the workload has been launched" : "";
 }
 

@@ -7,7 +7,7 @@ namespace harness::worker {
 
 // Looks at the output that `report` passed. Throws Failure for one that is wrong all the same, and
 // adds a doubt to the report where passing proves nothing.
-void scrutinise(Setup& setup, CheckReport& report, const Proof& proof);
+void inspect_passed_output(Setup& setup, CheckReport& report, const VerificationState& state);
 
 // Throws Failure unless every element of an output that has the poison's bits was written so, which
 // it learns from one more launch, on another poison. Returns whether there are any.
@@ -18,20 +18,13 @@ bool account_for_poison(Setup& setup);
 void require_written_before(Setup& setup, const std::function<void()>& check);
 
 // Runs the check on trivial outputs, and puts the right ones back. Returns a doubt, or nothing.
-std::string try_check(Setup& setup, const CheckReport& report, const Proof& proof);
-
-// Whether the check passes on what a launch starts from.
-bool passes_unlaunched(Setup& setup);
+std::string try_check(Setup& setup, const CheckReport& report, const VerificationState& state);
 
 // Where the reset alone passes the check, has launches start without its results, or else returns
 // a doubt. It spoils the results.
-std::string try_reset(Setup& setup, Proof& proof);
-
-// `fresh` has not been launched, and `outputs` are the results of a set-up that has. Whether the
-// check needs more of a launch than those.
-bool needs_own_state(Setup& fresh, const std::vector<Block>& outputs);
+std::string try_reset(Setup& setup, VerificationState& state);
 
 // For a check that passes on a set-up that has not been launched, and that has no results.
-std::string try_check_without_results(Setup& fresh);
+std::string try_check_without_results(Setup& fresh, const VerificationState& state);
 
 }  // namespace harness::worker
