@@ -78,7 +78,7 @@ class Scheduling : public testing::Test, private Observer {
 
  private:
   void on_start(const CaseRecord& record) override {
-    if (record.is_met()) sides_in_order.push_back(record.side());
+    if (record.is_checked()) sides_in_order.push_back(record.side());
   }
   void on_news(const CaseRecord& /*record*/, const std::vector<Library>& /*libraries*/) override {}
   void on_sanitizer(const Sanitizer& /*sanitizer*/) override {}

@@ -113,10 +113,10 @@ TEST(Trace, UnifiedMemoryValuesMeanWhatTheirKindSays) {
     add(trace, counter);
   }
   EXPECT_THAT(activities_of(trace, Span::Kind::unified_memory),
-              ElementsAre(FieldsAre("host to device", 2, 100, 8192),
-                          FieldsAre("device to host", 1, 30, 512),
-                          FieldsAre("GPU page fault groups", 7, 20, 0),
-                          FieldsAre("CPU page faults", 1, 0, 0)));
+              ElementsAre(FieldsAre("host to device", 2, 100, 8192, testing::IsEmpty()),
+                          FieldsAre("device to host", 1, 30, 512, testing::IsEmpty()),
+                          FieldsAre("GPU page fault groups", 7, 20, 0, testing::IsEmpty()),
+                          FieldsAre("CPU page faults", 1, 0, 0, testing::IsEmpty())));
 }
 
 TEST(Trace, GrowthIsWhatWasAllocatedAndNotFreed) {
