@@ -39,8 +39,54 @@ std::string bare_name(std::string_view name) {
   return last.empty() ? std::string(name) : last;
 }
 
-// A word tells them apart unless each has it equally often. Where that is not enough, a number
-// does.
+// Words that say nothing of what a kernel computes.
+bool is_filler(const std::string& word) {
+  static const std::set<std::string> fillers{"anonymous", "namespace", "lambda", "operator",
+                                             "const"};
+  return fillers.contains(word);
+}
+
+// PyTorch runs most operations through a few templates. The operation is the first of their
+// arguments' words that is not about running it.
+std::string torch_operation(std::string_view arguments) {
+  static const std::set<std::string> plumbing{"at",
+                                              "native",
+                                              "c10",
+                                              "std",
+                                              "void",
+                                              "float",
+                                              "double",
+                                              "int",
+                                              "long",
+                                              "short",
+                                              "char",
+                                              "signed",
+                                              "unsigned",
+                                              "bool",
+                                              "true",
+                                              "false",
+                                              "Half",
+                                              "BFloat16",
+                                              "complex",
+                                              "gpu_kernel_impl",
+                                              "gpu_kernel_impl_nocast",
+                                              "gpu_index_kernel",
+                                              "AUnaryFunctor",
+                                              "BUnaryFunctor",
+                                              "BinaryFunctor",
+                                              "binary_internal",
+                                              "ReduceOp",
+                                              "func_wrapper_t"};
+  for (const std::string& word : words_in(arguments)) {
+    if (std::isdigit(static_cast<unsigned char>(word[0])) == 0 && !is_filler(word) &&
+        !plumbing.contains(word))
+      return word;
+  }
+  return {};
+}
+
+// Each name is labelled with the words that the fewest of the others have as often. Where that is
+// not enough, it gets a number.
 void label_namesakes(const std::string& bare, const std::set<std::string>& group,
                      std::map<std::string, std::string>& labels) {
   constexpr std::size_t kMostWords = 3;
@@ -52,15 +98,21 @@ void label_namesakes(const std::string& bare, const std::set<std::string>& group
   std::map<std::string, int> taken;
   for (const std::string& name : group) {
     std::map<std::string, int> uses;
-    std::vector<std::string> telling;
+    std::multimap<std::size_t, std::string> rarest;
     for (const std::string& word : words_in(name)) {
-      if (holders[{word, uses[word]++}] < group.size() && telling.size() < kMostWords &&
-          std::ranges::count(telling, word) == 0) {
-        telling.push_back(word);
-      }
+      const std::size_t count = holders[{word, uses[word]++}];
+      if (count < group.size() && !is_filler(word)) rarest.emplace(count, word);
     }
-    const std::string label =
-        telling.empty() ? bare : fmt::format("{}<{}>", bare, fmt::join(telling, " "));
+    std::vector<std::string> telling;
+    for (const auto& [count, word] : rarest) {
+      if (telling.size() < kMostWords && std::ranges::count(telling, word) == 0)
+        telling.push_back(word);
+    }
+    const std::string words = fmt::to_string(fmt::join(telling, " "));
+    const std::string label = telling.empty() ? bare
+                              : bare.ends_with('>')
+                                  ? fmt::format("{} {}>", bare.substr(0, bare.size() - 1), words)
+                                  : fmt::format("{}<{}>", bare, words);
     labels[name] = ++taken[label] == 1 ? label : fmt::format("{} #{}", label, taken[label]);
   }
 }
@@ -86,8 +138,14 @@ std::string short_name(std::string_view name) {
   const std::set<std::string> wrappers{"Kernel", "Kernel2", "device_kernel", "_kernel_agent"};
   std::string bare = bare_name(name);
   const std::size_t at = name.find(bare + '<');
-  if (!wrappers.contains(bare) || at == std::string_view::npos) return bare;
+  if (at == std::string_view::npos) return bare;
   const std::string_view arguments = name.substr(at + bare.size() + 1);
+  if (name.contains("at::native::") &&
+      (bare.ends_with("elementwise_kernel") || bare == "reduce_kernel")) {
+    const std::string operation = torch_operation(arguments);
+    return operation.empty() ? bare : fmt::format("{}<{}>", bare, operation);
+  }
+  if (!wrappers.contains(bare)) return bare;
   return fmt::format("{}<{}>", bare,
                      bare_name(arguments.substr(0, arguments.find_first_of("<>,"))));
 }

@@ -11,7 +11,7 @@ namespace harness {
 std::string stable_name(std::string_view name);
 
 // Also without the return type, namespaces, template arguments and parameters: "DeviceScanKernel".
-// A wrapper that runs whatever it is given keeps its first argument: "Kernel2<cutlass_80_simt>".
+// A wrapper that runs whatever it is given keeps the name of that: "Kernel2<cutlass_80_simt>".
 std::string short_name(std::string_view name);
 
 // Short names, with the words that tell apart those that would be equal: "Sort<long>".

@@ -91,6 +91,25 @@ TEST(Kernels, AWrapperKeepsItsTellingArgument) {
               ElementsAre("k", "k #2", "k"));
 }
 
+TEST(Kernels, PyTorchsTemplatesKeepTheirOperation) {
+  const std::string start = "void at::native::vectorized_elementwise_kernel<4, at::native::";
+  EXPECT_THAT(
+      distinct_names(
+          {start + "(anonymous "
+                   "namespace)::lerp_scalar_kernel(at::TensorIteratorBase&)::{lambda()#1}>(int)",
+           start + "BinaryFunctor<float, float, float, "
+                   "at::native::binary_internal::MulFunctor<float> > >(int)",
+           start + "FillFunctor<float> >(int)", start + "FillFunctor<long> >(int)"}),
+      ElementsAre("vectorized_elementwise_kernel<lerp_scalar_kernel>",
+                  "vectorized_elementwise_kernel<MulFunctor>",
+                  "vectorized_elementwise_kernel<FillFunctor float>",
+                  "vectorized_elementwise_kernel<FillFunctor long>"));
+  EXPECT_THAT(distinct_names({"run<4, x, y, (anonymous namespace)::lerp>()", "run<4, x, y, add>()",
+                              "run<2, mul>()"})
+                  .at(0),
+              HasSubstr("lerp"));
+}
+
 TEST(Kernels, CountersThatMovedAreShown) {
   Case was = with(1, {kernel("k()", 1, "a")});
   Case is = was;
