@@ -6,7 +6,9 @@
 
 #include "base/process/descendants.hpp"
 #include "base/process/process.hpp"
+#include "base/text.hpp"
 #include "base/variables.hpp"
+#include "target/input.hpp"
 
 namespace harness {
 
@@ -15,6 +17,7 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr double kLookS = 0.04;
+constexpr double kKillingS = 60;
 constexpr std::size_t kKeptBytes = 256 << 10;  // at each end of the output
 
 bool is_program(const fs::path& path) {
@@ -50,16 +53,22 @@ Execution execute(const std::vector<std::string>& words, const fs::path& folder,
     ran.output += text;
     if (ran.output.size() > 16 * kKeptBytes) cut_middle(ran);
   };
+  Input input;
   ran.start_ns =
       std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
   const Clock::time_point began = Clock::now();
-  Process process(words, variables, Process::Foreign{folder, keep});
+  Process process(words, variables, Process::Foreign{folder, keep, input.descriptor(), true});
   const Clock::time_point deadline = deadline_in(seconds);
   Descendants descendants(process.keeper());
-  while (!process.wait(std::min(deadline, deadline_in(kLookS))) && Clock::now() < deadline) {
+  bool ended = false;
+  while (!(ended = process.read_line(std::min(deadline, deadline_in(kLookS))).has_value()) &&
+         !process.status() && Clock::now() < deadline) {
     if (look) std::ranges::for_each(descendants.list(), look);
   }
   ran.wall_ns = std::round(seconds_since(began) * 1e9);
+  const Clock::time_point all_killed = deadline_in(ended ? kKillingS : 0);
+  while (const auto name = process.read_line(all_killed)) ran.killed.insert(printable(*name));
+  input.finish();
   ran.status = process.status();
   ran.signal = process.signal();
   ran.output_tail = process.take_output();

@@ -52,14 +52,18 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 pid_t spawn(std::vector<std::string> command, const Variables& variables, int channel, int output,
             const std::optional<Process::Foreign>& foreign) {
   command.insert(command.begin(), {helper_path("harness-keeper"), std::to_string(getpid())});
+  if (foreign && foreign->reports_end) command.insert(command.begin() + 1, "--report");
   std::vector<std::string> environment = environment_with(variables, foreign.has_value());
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  const bool has_input = foreign && foreign->input >= 0;
+  if (has_input) posix_spawn_file_actions_adddup2(&actions, foreign->input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   posix_spawn_file_actions_adddup2(&actions, channel, kChannelFd);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (!has_input)
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addclosefrom_np(&actions, kChannelFd + 1);
   if (foreign && !foreign->folder.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, foreign->folder.c_str());

@@ -24,10 +24,14 @@ double seconds_since(Clock::time_point start);
 // Must be destroyed by the thread that made it. Its waits throw Interrupted.
 class Process {
  public:
-  // How a program of the user's runs, as against one of the harness's.
+  // How a program that is not the harness's own runs.
   struct Foreign {
     std::filesystem::path folder;                     // to run in; empty for the current one
     std::function<void(std::string_view)> on_output;  // gets all of it
+    int input = -1;  // a descriptor for its stdin; without one it reads nothing
+    // The channel is then the keeper's alone. It sends an empty line when the program ends, and
+    // then the name of each process that it had to kill.
+    bool reports_end = false;
   };
 
   // `variables` are added to the harness's own.

@@ -1,21 +1,33 @@
-// harness-keeper HARNESS_PID COMMAND...: runs a worker, and kills everything that descends from it
-// when it ends, when the keeper gets SIGTERM, or when the harness dies. Orphans are adopted by the
-// keeper, so not even a child that starts a session of its own gets away.
-// It ends as the command did: with the same exit status, or on the same signal.
+// harness-keeper [--report] HARNESS_PID COMMAND...: runs a worker, and kills everything that
+// descends from it when it ends, when the keeper gets SIGTERM, or when the harness dies. Orphans
+// are adopted by the keeper, so not even a child that starts a session of its own gets away. It
+// ends as the command did: with the same exit status, or on the same signal. For --report, see
+// Process::Foreign::reports_end.
+#include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <string>
+
+#include "base/process/channel_fd.hpp"
 
 namespace {
 
-void kill_children() {
+// Helpers such as Python's resource tracker end by themselves soon after their program.
+constexpr auto kGrace = std::chrono::milliseconds(250);
+
+// The name of each, by its id.
+std::map<pid_t, std::string> children() {
+  std::map<pid_t, std::string> found;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
     const int pid = std::atoi(entry.path().filename().c_str());
@@ -23,9 +35,27 @@ void kill_children() {
     std::string stat;
     std::getline(std::ifstream(entry.path() / "stat"), stat, '\0');
     const std::size_t name_end = stat.rfind(") ");  // then come a state letter and the parent
-    if (name_end != std::string::npos && std::atoi(&stat[name_end + 3]) == getpid()) {
-      kill(pid, SIGKILL);
+    if (name_end == std::string::npos || std::atoi(&stat[name_end + 3]) != getpid()) continue;
+    const std::size_t name = stat.find('(') + 1;
+    found[pid] = stat.substr(name, name_end - name);
+  }
+  return found;
+}
+
+void report(const std::string& line) {
+  send(harness::kChannelFd, (line + "\n").c_str(), line.size() + 1, MSG_NOSIGNAL);
+}
+
+void report_end() {
+  report("");
+  const auto deadline = std::chrono::steady_clock::now() + kGrace;
+  for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (ended > 0) continue;
+    if (std::chrono::steady_clock::now() > deadline) {
+      for (const auto& child : children()) report(child.second);
+      return;
     }
+    usleep(1000);
   }
 }
 
@@ -54,6 +84,12 @@ int main(int argc, char** argv) {
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
+  const bool reports = argc > 1 && std::string(argv[1]) == "--report";
+  if (reports) {
+    --argc;
+    ++argv;
+    fcntl(harness::kChannelFd, F_SETFD, FD_CLOEXEC);
+  }
   if (argc < 3 || getppid() != std::atoi(argv[1])) return 127;
 
   const pid_t worker = fork();
@@ -62,7 +98,8 @@ int main(int argc, char** argv) {
   setpgid(worker, worker);
 
   int status = SIGKILL;
-  for (bool running = true; running && sigwaitinfo(&signals, nullptr) != SIGTERM;) {
+  bool running = true;
+  while (running && sigwaitinfo(&signals, nullptr) != SIGTERM) {
     int ended_with = 0;
     for (pid_t ended = 0; (ended = waitpid(-1, &ended_with, WNOHANG)) > 0;) {
       if (ended != worker) continue;
@@ -70,10 +107,11 @@ int main(int argc, char** argv) {
       running = false;
     }
   }
+  if (reports && !running) report_end();
   kill(-worker, SIGKILL);
   for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     if (ended > 0) continue;
-    kill_children();
+    for (const auto& child : children()) kill(child.first, SIGKILL);
     wait(nullptr);
   }
   if (WIFEXITED(status)) return WEXITSTATUS(status);
