@@ -55,8 +55,9 @@ harness_tests(history)
 harness_tests(package)
 harness_tests(report pugixml::pugixml)
 harness_tests(run harness_run harness_report)
-target_sources(run_tests PRIVATE ../harness/helpers/inject/ledger.cpp
-  ../harness/helpers/inject/ranges.cpp)
+target_sources(run_tests PRIVATE ../harness/helpers/inject/abrupt_end.cpp
+  ../harness/helpers/inject/ledger.cpp ../harness/helpers/inject/ranges.cpp
+  ../harness/helpers/inject/roles.cpp)
 harness_tests(sanitize harness_cuda_sanitizer harness_diagnose)
 harness_tests(schedule harness_run)
 harness_tests(stats)

@@ -1,4 +1,5 @@
 add_executable(harness-keeper keeper/main.cpp)
+target_include_directories(harness-keeper PRIVATE ..)
 
 add_executable(harness-symbols symbols/main.cpp)
 # libelf is named although only libdw calls it, since a run path serves direct dependencies alone.
@@ -16,7 +17,8 @@ set_target_properties(harness_probe PROPERTIES OUTPUT_NAME probe)
 # their own fmt. So the tracer compiles what it shares again, and shows no symbol but its entries.
 unset(CMAKE_INSTALL_RPATH)
 file(GLOB shared CONFIGURE_DEPENDS ../cuda/trace/*.cpp)
-add_library(harness_tracer MODULE inject/ledger.cpp inject/ranges.cpp inject/tracer.cpp
+add_library(harness_tracer MODULE inject/abrupt_end.cpp inject/ledger.cpp inject/ranges.cpp
+  inject/roles.cpp inject/tracer.cpp
   ../base/names.cpp ../base/text.cpp ../protocol/messages.cpp ../result/launch_key.cpp ${shared})
 target_compile_options(harness_tracer PRIVATE -fno-semantic-interposition)
 target_link_libraries(harness_tracer PRIVATE Boost::headers fmt::fmt-header-only

@@ -110,7 +110,6 @@ void CaseRecord::add(Step step, const Outcome& outcome, const Ready& ready) {
   case_.work = outcome.work;
   case_.peak_device_bytes = std::max(case_.peak_device_bytes, outcome.peak_device_bytes);
   target_->add_run(case_, outcome, runs_);
-  if (outcome.profile) case_.profile = outcome.profile;
   if (outcome.plan) plan_ = outcome.plan;
   no_cupti_ = ready.no_cupti;
   stage_ = std::max(stage_, Stage::checked);

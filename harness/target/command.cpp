@@ -1,5 +1,8 @@
 #include "target/command.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cstring>
 #include <limits>
 #include <sstream>
@@ -10,6 +13,7 @@
 #include "base/secrets.hpp"
 #include "base/variables.hpp"
 #include "config/command.hpp"
+#include "diagnose/codes.hpp"
 #include "target/execution.hpp"
 #include "target/injection.hpp"
 
@@ -66,14 +70,6 @@ std::string without_sanitizer_lines(const std::string& output) {
   return kept;
 }
 
-std::optional<Failure> overlong_kernel(const std::vector<Kernel>& kernels, double watchdog_s) {
-  const auto longest = std::ranges::max_element(kernels, {}, &Kernel::max_ns);
-  if (watchdog_s == 0 || longest == kernels.end() || longest->max_ns <= watchdog_s * 1e9) {
-    return std::nullopt;
-  }
-  return Failure{.fault = Fault::watchdog, .kernel = longest->name, .kernel_ns = longest->max_ns};
-}
-
 Verification verification_by(const std::string& expect) {
   Verification verification;
   if (expect.empty()) {
@@ -86,10 +82,12 @@ Verification verification_by(const std::string& expect) {
 
 class CommandRunner final : public Runner {
  public:
-  CommandRunner(const CommandTarget& target, fs::path folder, std::string expect, Start how)
+  CommandRunner(const CommandTarget& target, fs::path folder, std::string expect, Scope scope,
+                Start how)
       : target_(target),
         folder_(std::move(folder)),
         expect_(std::move(expect)),
+        scope_(std::move(scope)),
         how_(std::move(how)) {}
 
   Answer<Ready> await_ready(double /*seconds*/) override { return Ready{tool_, {}}; }
@@ -112,7 +110,7 @@ class CommandRunner final : public Runner {
   Traced observe(const Request& request, double seconds) {
     std::vector<std::string> words = target_.words_of(request.params);
     const fs::path program = find_program(words[0], folder_);
-    Traced answer;
+    TracedRun answer;
     if (program.empty()) {
       answer.failure = {Fault::command_failed, words[0] + " is not a program that can be run"};
       return answer;
@@ -134,27 +132,33 @@ class CommandRunner final : public Runner {
     const std::optional<Failure> own = failure_of(ran, expect_);
     if (!answer.failure || (answer.failure->handled && (!own || !ran.status))) answer.failure = own;
     Outcome& outcome = *answer.outcome;
-    if (!answer.failure) answer.failure = overlong_kernel(outcome.kernels, request.watchdog_s);
+    if (!answer.failure) answer.failure = answer.broken_rule;
+    if (!ran.killed.empty()) {
+      outcome.notes.push_back(diagnose(
+          "killed_background", fmt::format("the program left processes running. They were killed, "
+                                           "and the rest of their work is in no time: {}",
+                                           fmt::join(ran.killed, ", "))));
+    }
     outcome.verification = verification_by(expect_);
     outcome.needs_new_worker =
         true;  // each run is alone in its process, so no other case can be to blame
     return answer;
   }
 
-  Traced trace(const std::vector<std::string>& words, const Request& request, double seconds,
-               Execution& ran) const {
+  TracedRun trace(const std::vector<std::string>& words, const Request& request, double seconds,
+                  Execution& ran) const {
     const Scratch scratch;
     const bool first_run = !request.plan || !request.plan->shown;
-    Variables variables = tracer_variables(how_, scratch.path(), first_run);
+    Variables variables = tracer_variables(how_, scratch.path(), scope_.range, first_run);
     bool escaped = false;
     std::function<void(pid_t)> look;
     if (!variables.empty()) look = [&](pid_t pid) { escaped = escaped || escapes_tracer(pid); };
     variables.insert(how_.variables.begin(), how_.variables.end());
     ran = execute(words, folder_, variables, seconds, look);
-    return read_traces(how_, scratch.path(), ran, escaped);
+    return read_traces(how_, scratch.path(), ran, {scope_, request.watchdog_s, escaped});
   }
 
-  Traced sanitize(const std::vector<std::string>& words, double seconds, Execution& ran) {
+  TracedRun sanitize(const std::vector<std::string>& words, double seconds, Execution& ran) {
     const Scratch scratch;
     Variables variables = witness_variables(scratch.path());
     variables.insert(how_.variables.begin(), how_.variables.end());
@@ -164,7 +168,7 @@ class CommandRunner final : public Runner {
         ran.output_tail.find("before first instrumented API call") != std::string::npos;
     tool_ = idle ? "" : witnessed_tool(scratch.path());
     ran.output = without_sanitizer_lines(ran.output);
-    Traced answer;
+    TracedRun answer;
     answer.outcome.emplace();
     return answer;
   }
@@ -172,6 +176,7 @@ class CommandRunner final : public Runner {
   const CommandTarget& target_;
   fs::path folder_;
   std::string expect_;
+  Scope scope_;
   Start how_;
   std::string tool_;
   std::string output_tail_;
@@ -182,6 +187,7 @@ class CommandRunner final : public Runner {
 CommandTarget::CommandTarget(const WorkloadConfig& workload, std::string side, Variables variables)
     : words_(workload.settings.command),
       expect_(workload.settings.expect),
+      scope_(workload.settings.scope),
       folder_(workload.settings.config.parent_path()),
       side_(workload.settings.config.empty() ? "" : std::move(side)),
       variables_(std::move(variables)) {
@@ -203,7 +209,7 @@ CommandTarget::CommandTarget(const WorkloadConfig& workload, std::string side, V
 
 bool CommandTarget::is_of(const WorkloadConfig& workload) const {
   const Settings& settings = workload.settings;
-  return words_ == settings.command && expect_ == settings.expect &&
+  return words_ == settings.command && expect_ == settings.expect && scope_ == settings.scope &&
          folder_ == settings.config.parent_path();
 }
 
@@ -224,7 +230,7 @@ std::optional<Plan> CommandTarget::known_plan() const {
 
 std::unique_ptr<Runner> CommandTarget::start(Start how) const {
   how.variables.insert(variables_.begin(), variables_.end());
-  return std::make_unique<CommandRunner>(*this, folder_, expect_, std::move(how));
+  return std::make_unique<CommandRunner>(*this, folder_, expect_, scope_, std::move(how));
 }
 
 }  // namespace harness

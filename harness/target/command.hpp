@@ -33,6 +33,7 @@ class CommandTarget final : public Target {
  private:
   std::vector<std::string> words_;
   std::string expect_;
+  Scope scope_;
   std::filesystem::path folder_;  // the config's, in which it runs
   std::string side_;
   Variables variables_;

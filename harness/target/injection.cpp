@@ -1,6 +1,8 @@
 #include "target/injection.hpp"
 
-#include <cstring>
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <set>
 #include <sstream>
 
@@ -8,14 +10,14 @@
 #include "base/error.hpp"
 #include "base/process/descendants.hpp"
 #include "base/process/install.hpp"
-#include "base/text.hpp"
 #include "base/variables.hpp"
-#include "cuda/cubin/modules.hpp"
 #include "cuda/trace/libraries.hpp"
 #include "cuda/trace/totals.hpp"
 #include "diagnose/codes.hpp"
 #include "protocol/injection.hpp"
 #include "result/conditions.hpp"
+#include "target/traced_code.hpp"
+#include "target/traced_work.hpp"
 
 namespace harness {
 
@@ -46,41 +48,61 @@ std::string why_untraced(const Start& how) {
   return how.variables.contains(kCuptiVariable) ? "" : "CUPTI was not found";
 }
 
-std::vector<Busy> busy_times_in(const fs::path& folder) {
-  std::vector<Busy> times;
-  for (const fs::path& file : files_in(folder, kBusyExtension)) {
-    const std::string bytes = read_trace(file);
-    const std::size_t count = bytes.size() / sizeof(Busy);
-    if (count == 0) continue;
-    times.resize(times.size() + count);
-    std::memcpy(static_cast<void*>(&times[times.size() - count]), bytes.data(),
-                count * sizeof(Busy));
-  }
-  return times;
+// Of the process that wrote `report`.
+template <class Record>
+std::vector<Record> records_beside(fs::path report, const char* extension) {
+  const std::string bytes = read_trace(report.replace_extension(extension));
+  std::vector<Record> records(bytes.size() / sizeof(Record));
+  std::copy_n(bytes.data(), records.size() * sizeof(Record),
+              reinterpret_cast<char*>(records.data()));
+  return records;
 }
 
-// Returns what the process missed, if anything.
-std::string add_process(const std::string& line, Traced& sum, Totals& totals) {
-  Traced process;
-  try {
-    process = parse_traced(line);
-  } catch (const JobError&) {
-    return "a process could not write its trace; is the temporary folder full?";
+struct Processes {
+  TracedWork work;
+  std::vector<std::vector<MemoryChange>> memory;
+  std::string missed;  // why the trace is not whole
+
+  // What needs no more than adding goes straight into `sum`.
+  void add(const fs::path& report, Traced& sum) {
+    Traced process;
+    try {
+      process = parse_traced(read_trace(report));
+      if (process.outcome) {
+        work.add(*process.outcome, records_beside<Busy>(report, kBusyExtension));
+        memory.push_back(records_beside<MemoryChange>(report, kMemoryExtension));
+      }
+    } catch (const JobError&) {
+      missed = "a process could not write its trace; is the temporary folder full?";
+      return;
+    }
+    if (process.failure && (!sum.failure || sum.failure->handled)) sum.failure = process.failure;
+    if (!process.outcome) {
+      missed =
+          "a process ended before it had handed over its trace, as one does that calls exec, is "
+          "killed, or outlives the program";
+      return;
+    }
+    const Outcome& part = *process.outcome;
+    Outcome& outcome = *sum.outcome;
+    outcome.startup.jit_ns += part.startup.jit_ns;
+    outcome.handled_api_errors.insert(outcome.handled_api_errors.end(),
+                                      part.handled_api_errors.begin(),
+                                      part.handled_api_errors.end());
+    add_libraries(outcome.libraries, part.libraries);
+    for (const Diagnosis& note : part.notes) {
+      if (note.code == "partial_trace") missed = note.message;
+      if (note.code == "old_cupti") outcome.notes.push_back(diagnose(note.code, note.message));
+    }
   }
-  if (process.failure && (!sum.failure || sum.failure->handled)) sum.failure = process.failure;
-  if (!process.outcome) {
-    return "a process ended before it had handed over its trace, as one does that calls _exit or "
-           "exec, is killed, or outlives the program";
+};
+
+std::optional<Failure> overlong_kernel(const std::vector<Kernel>& kernels, double watchdog_s) {
+  const auto longest = std::ranges::max_element(kernels, {}, &Kernel::max_ns);
+  if (watchdog_s == 0 || longest == kernels.end() || longest->max_ns <= watchdog_s * 1e9) {
+    return std::nullopt;
   }
-  const Outcome& part = *process.outcome;
-  Outcome& outcome = *sum.outcome;
-  for (const Kernel& kernel : part.kernels) totals.add(kernel);
-  for (const Activity& copy : part.profile.value_or(Profile{}).copies) totals.add(copy);
-  outcome.startup.jit_ns += part.startup.jit_ns;
-  outcome.handled_api_errors.insert(outcome.handled_api_errors.end(),
-                                    part.handled_api_errors.begin(), part.handled_api_errors.end());
-  add_libraries(outcome.libraries, part.libraries);
-  return part.notes.empty() ? "" : part.notes[0].message;
+  return Failure{.fault = Fault::watchdog, .kernel = longest->name, .kernel_ns = longest->max_ns};
 }
 
 }  // namespace
@@ -89,12 +111,14 @@ bool has_foreign_injection(const Variables& variables) {
   return is_set(kInjection) || variables.contains(kInjection);
 }
 
-Variables tracer_variables(const Start& how, const fs::path& folder, bool cubins) {
+Variables tracer_variables(const Start& how, const fs::path& folder, const std::string& range,
+                           bool cubins) {
   if (!why_untraced(how).empty()) return {};
   const std::string tracer = tracer_path();
   return {{kInjection, tracer},
           {"NVTX_INJECTION64_PATH", tracer},
           {kFolderVariable, fs::absolute(folder)},
+          {kRangeVariable, range},
           {kCubinsVariable, cubins ? "1" : "0"}};
 }
 
@@ -111,37 +135,42 @@ bool escapes_tracer(pid_t pid) {
          maps.find(tracer) == std::string::npos;
 }
 
-Traced read_traces(const Start& how, const fs::path& folder, const Execution& ran, bool escaped) {
-  Traced sum;
+TracedRun read_traces(const Start& how, const fs::path& folder, const Execution& ran,
+                      const TraceRules& rules) {
+  TracedRun sum;
   Outcome& outcome = sum.outcome.emplace();
   outcome.samples[Timer::wall] = {ran.wall_ns};
-  Totals totals;
-  std::string missed =
-      escaped ? fmt::format("a process that was started without {} used the GPU", kInjection) : "";
-  for (const fs::path& file : files_in(folder, kReportExtension)) {
-    if (std::string why = add_process(read_trace(file), sum, totals); !why.empty())
-      missed = std::move(why);
-  }
-  outcome.kernels = totals.kernels();
-  LoadedModules modules;
-  for (const fs::path& cubin : files_in(folder, kCubinExtension)) modules.add(read_trace(cubin));
-  for (Kernel& kernel : outcome.kernels) {
-    const std::string symbol = std::exchange(kernel.name, demangled(kernel.name));
-    modules.describe(symbol, kernel);
-  }
-  if (!totals.copies().empty()) outcome.profile.emplace().copies = totals.copies();
+  Processes all;
+  if (rules.escaped)
+    all.missed = fmt::format("a process that was started without {} used the GPU", kInjection);
+  for (const fs::path& report : files_in(folder, kReportExtension)) all.add(report, sum);
+  describe_traced_code(files_in(folder, kCubinExtension), all.work.kernels);
+  sum.broken_rule = overlong_kernel(all.work.kernels, rules.watchdog_s);
+  const double busy_ns = add_selected_work(all.work, rules.scope, outcome);
 
-  const Coverage busy = coverage_of(busy_times_in(folder));
-  if (!missed.empty()) {
-    outcome.notes = {diagnose("partial_trace", "the time shown is wall time, since " + missed)};
-  } else if (busy.busy_ns == 0) {
-    const std::string why = why_untraced(how);
-    outcome.notes = {diagnose("wall_only", "the time shown is wall time, since " +
-                                               (why.empty() ? "no kernel or copy was seen" : why))};
+  const bool selects = rules.scope != Scope{};
+  const auto show_wall_time = [&](const char* code, const std::string& why) {
+    outcome.notes.push_back(diagnose(
+        code,
+        fmt::format("the time shown is {}wall time, since {}",
+                    selects ? "not that of the range or the kernels, but the whole program's " : "",
+                    why)));
+    outcome.scope = {};
+  };
+  const std::string untraced = why_untraced(how);
+  if (!all.missed.empty()) {
+    show_wall_time("partial_trace", all.missed);
+    return sum;
+  }
+  outcome.peak_device_bytes = peak_bytes_of(std::move(all.memory));
+  if (busy_ns > 0) {
+    outcome.samples[Timer::cupti] = {busy_ns};
+    const std::uint64_t first_ns = std::ranges::min(all.work.busy, {}, &Busy::start_ns).start_ns;
+    outcome.startup.setup_ns = static_cast<double>(std::max(first_ns, ran.start_ns) - ran.start_ns);
+  } else if (selects && untraced.empty()) {
+    if (!sum.broken_rule) sum.broken_rule = nothing_selected(all.work, outcome.scope);
   } else {
-    outcome.samples[Timer::cupti] = {static_cast<double>(busy.busy_ns)};
-    outcome.startup.setup_ns =
-        static_cast<double>(std::max(busy.first_ns, ran.start_ns) - ran.start_ns);
+    show_wall_time("wall_only", untraced.empty() ? "no kernel or copy was seen" : untraced);
   }
   return sum;
 }

@@ -6,6 +6,7 @@ namespace harness {
 
 void Target::add_run(Case& result, const Outcome& outcome, int earlier_runs) const {
   if (!outcome.kernels.empty()) renew_kernels(result.kernels, outcome.kernels);
+  if (outcome.profile) result.profile = outcome.profile;
 
   // The first launch of all is the one that fills caches, JIT's among them, but it competes with
   // other workers' starts. So unless it was clearly slower, the start-up is that of the second run,

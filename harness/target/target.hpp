@@ -67,7 +67,8 @@ class Target {
   // The fixed timing plan of a target that cannot be probed.
   virtual std::optional<Plan> known_plan() const { return {}; }
 
-  // Adds a run's kernels and start-up to its case. `earlier_runs` are those that the case has had.
+  // Adds a run's kernels, profile and start-up to its case. `earlier_runs` are those that the case
+  // has had.
   virtual void add_run(Case& result, const Outcome& outcome, int earlier_runs) const;
 
   // The command line that repeats a failed case.

@@ -26,7 +26,7 @@ class Traced : public GpuProgram {
 };
 
 TEST_F(Traced, CountsWorkInThreadsAndGraphsAndAcrossAResetOrAnEarlyExit) {
-  for (const char* scene : {"threads", "graph", "reset", "no_wait"}) {
+  for (const char* scene : {"threads", "graph", "graph 1", "reset", "no_wait", "_exit"}) {
     SCOPED_TRACE(scene);
     expect_spins(record(std::string("traced ") + scene), 10, 10);
   }
@@ -36,12 +36,15 @@ TEST_F(Traced, SumsChildrenAndCountsAnOverlapOnce) {
   const Case children = record("sh -c 'traced plain; traced plain'");
   expect_spins(children, 20, 20);
   EXPECT_FALSE(children.kernels.at(0).code_hash.empty());
-  expect_spins(record("traced overlap"), 20, 10);
+  const Case overlap = record("traced overlap");
+  expect_spins(overlap, 20, 10);
+  EXPECT_NEAR(overlap.kernels.at(0).total_ns, 10e6, 1e6);
+  expect_spins(record("sh -c 'traced signal 15; true'"), 10, 10);
 }
 
 TEST_F(Traced, ShowsWallTimeWhereTheTraceIsNotWholeOrIsEmpty) {
   for (const auto& [command, code] :
-       {std::pair{"sh -c 'traced plain; traced _exit'", "partial_trace"},
+       {std::pair{"sh -c 'traced plain; traced signal 9; true'", "partial_trace"},
         {"sh -c 'traced plain; env -u CUDA_INJECTION64_PATH traced plain'", "partial_trace"},
         {"traced own_profiler", "partial_trace"},
         {"true", "wall_only"}}) {
@@ -57,6 +60,20 @@ TEST_F(Traced, GroupsByTheInnermostRange) {
   std::map<std::string, std::int64_t> calls;
   for (const Kernel& kernel : result.kernels) calls[kernel.range] = kernel.calls;
   EXPECT_EQ(calls, (decltype(calls){{"", 1}, {"inner", 6}, {"outer", 3}}));
+  EXPECT_NEAR(record("traced ranges", "--range outer").timing->time_ns, 9e6, 0.5e6);
+  EXPECT_TRUE(has_diagnosis(record("traced ranges", "--range none"), "nothing_selected"));
+}
+
+TEST_F(Traced, TimesOnlyWhatTheProgramOrAPatternSelects) {
+  expect_spins(record("traced profiler"), 3, 3);
+  const Case once = record("traced stages", "--once --kernel 'stage<7>'");
+  EXPECT_EQ(once.kernels.size(), 1U);
+  EXPECT_EQ(run_count(*once.timing), 1);
+}
+
+TEST_F(Traced, KnowsTheMostMemoryThatWasHeldAtOnce) {
+  EXPECT_EQ(record("sh -c 'traced memory; traced memory'").peak_device_bytes,
+            (64 << 20) + (1 << 18));
 }
 
 TEST_F(Traced, SaysWhyAProgramThatChecksNothingFailed) {

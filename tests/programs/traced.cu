@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -14,6 +15,10 @@
 #include <nvtx3/nvToolsExt.h>
 #define HAS_NVTX
 #endif
+
+// Some toolkits lack their header.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
 
 __global__ void spin() {
   unsigned long long start = 0;
@@ -66,11 +71,16 @@ cudaStream_t new_stream() {
   return stream;
 }
 
-void spins_in_a_graph() {
+void spins_in_a_graph(bool into_existing) {
   cudaStream_t stream = new_stream();
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t runnable = nullptr;
-  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  if (into_existing) {
+    cudaGraphCreate(&graph, 0);
+    cudaStreamBeginCaptureToGraph(stream, graph, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal);
+  } else {
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  }
   spins(5, stream);
   cudaStreamEndCapture(stream, &graph);
   cudaGraphInstantiate(&runnable, graph, 0);
@@ -90,9 +100,24 @@ int main(int argc, char** argv) {
   int* memory = nullptr;
   cudaMalloc(&memory, 1 << 18);
   auto began = std::chrono::steady_clock::now();
-  if (scene == "plain" || scene == "_exit" || scene == "no_wait") spins(10);
+  if (scene == "plain" || scene == "_exit" || scene == "signal" || scene == "no_wait") spins(10);
   if (scene == "no_wait") return 0;
-  if (scene == "graph") spins_in_a_graph();
+  if (scene == "graph") spins_in_a_graph(number == 1);
+  if (scene == "profiler") {
+    spins(7);
+    cudaProfilerStart();
+    spins(3);
+    cudaProfilerStop();
+    spins(2);
+  }
+  if (scene == "memory") {
+    for (const int mebibytes : {64, 32}) {
+      void* block = nullptr;
+      cudaMalloc(&block, mebibytes << 20);
+      cudaMemset(block, 0, mebibytes << 20);
+      cudaFree(block);
+    }
+  }
   if (scene == "threads") {
     std::thread([] { spins(5); }).join();
     std::thread([] { spins(5); }).join();
@@ -148,5 +173,6 @@ int main(int argc, char** argv) {
       std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count());
   std::fflush(stdout);
   if (scene == "_exit") _exit(0);
+  if (scene == "signal") std::raise(number);
   cudaFree(memory);
 }

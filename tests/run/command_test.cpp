@@ -88,6 +88,30 @@ TEST_F(Command, LeavesNoProcessWhenItEndsOrIsStopped) {
             "5\n");
 }
 
+TEST_F(Command, EveryRunGetsTheWholeInput) {
+  const std::string job = "harness record --device cpu --budget 0 -o out.json -- sh -c ";
+  EXPECT_EQ(shell("seq 100000 > in; (read one; " + job + "'wc -l >> log') < in; cat in | " + job +
+                  "'wc -l >> log'; yes | " + job + "'head -1 >> log'")
+                .status,
+            0);
+  EXPECT_EQ(shell("uniq -c log | xargs").out, "4 99999 4 100000 4 y\n");
+}
+
+TEST_F(Command, InputThatNoRunReadsIsLeftAlone) {
+  EXPECT_EQ(shell("seq 3 | while read n; do harness record --device cpu --budget 0 -o out.json -- "
+                  "true > log; echo $n; done")
+                .out,
+            "1\n2\n3\n");
+}
+
+TEST_F(Command, NotesWorkThatWasKilledOrWasDoneOnlyOnce) {
+  EXPECT_THAT(diagnoses(record("-- sh -c 'sleep 9 &'").only()),
+              testing::ContainsRegex("killed_background[^\n]*: sleep"));
+  EXPECT_FALSE(has_diagnosis(record("-- sh -c 'true &'").only(), "killed_background"));
+  EXPECT_TRUE(has_diagnosis(record("-- sh -c 'test -e made || { sleep 0.7; touch made; }'").only(),
+                            "first_run_differs"));
+}
+
 TEST_F(Command, AConfigGivesAxesVariablesAndItsFolder) {
   script("sub/app", R"(echo "$1 $2 $CUDA_X" >> log)");
   write("sub/c.json", R"({"command": ["./app", "n={n}", "{tag}"], "name": "mine",

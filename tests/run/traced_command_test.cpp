@@ -1,6 +1,10 @@
 // From what the tracer's ledger is told to what the user reads, with no GPU between them.
+#include <csignal>
+
 #include "compare/compared.hpp"
+#include "helpers/inject/abrupt_end.hpp"
 #include "helpers/inject/ledger.hpp"
+#include "helpers/inject/roles.hpp"
 #include "report/export/formats.hpp"
 #include "report/views/documents.hpp"
 #include "result/pool.hpp"
@@ -15,22 +19,26 @@ using inject::Ledger;
 
 class Ledgers : public Program {
  protected:
-  static void run_kernel(Ledger& ledger, std::uint64_t start_ns, std::uint64_t end_ns) {
-    ledger.launched(1, 0, false);
-    ledger.add({.name = "_Z4spinv", .start_ns = start_ns, .end_ns = end_ns});
+  static void run_kernel(Ledger& ledger, std::uint64_t start_ns, std::uint64_t end_ns,
+                         inject::Origin origin = {}, const char* name = "_Z4spinv") {
+    const auto id = static_cast<std::uint32_t>(start_ns);
+    ledger.set_origin(id, origin);
+    ledger.launched(false);
+    ledger.add({.name = name, .start_ns = start_ns, .end_ns = end_ns, .correlation = id});
   }
 
-  Traced sum(bool escaped = false) const {
+  TracedRun sum(const TraceRules& rules = {}) const {
     Execution ran;
     ran.start_ns = 100;
     ran.wall_ns = 1e6;
     Start how;
     how.device = DeviceKind::gpu;
-    return read_traces(how, dir_, ran, escaped);
+    how.variables[kCuptiVariable] = "libcupti.so";
+    return read_traces(how, dir_, ran, rules);
   }
 
   void expect_partial(const char* words, bool escaped = false) const {
-    const Outcome outcome = sum(escaped).outcome.value();
+    const Outcome outcome = sum({.escaped = escaped}).outcome.value();
     EXPECT_FALSE(outcome.samples.contains(Timer::cupti));
     EXPECT_EQ(outcome.notes.at(0).code, "partial_trace");
     EXPECT_THAT(outcome.notes.at(0).message, HasSubstr(words));
@@ -48,7 +56,7 @@ TEST_F(Ledgers, ProcessesAreSummedAndTheirOverlapCountsOnce) {
   EXPECT_EQ(outcome.samples.at(Timer::cupti).at(0), 1500);
   EXPECT_EQ(outcome.startup.setup_ns, 900);
   EXPECT_EQ(outcome.kernels.at(0).name, "spin()");
-  EXPECT_EQ(outcome.kernels.at(0).total_ns, 2000);
+  EXPECT_EQ(outcome.kernels.at(0).total_ns, 1500);
   EXPECT_EQ(outcome.kernels.at(0).local_bytes, 8);
   expect_partial("without CUDA_INJECTION64_PATH", true);
 }
@@ -56,7 +64,7 @@ TEST_F(Ledgers, ProcessesAreSummedAndTheirOverlapCountsOnce) {
 TEST_F(Ledgers, WorkBeforeAnAbruptEndOrAfterTheReportIsMissed) {
   Ledger ledger(dir_);
   run_kernel(ledger, 1000, 2000);
-  expect_partial("_exit");
+  expect_partial("handed over");
   ledger.finish({}, {});
   EXPECT_TRUE(sum().outcome->notes.empty());
   run_kernel(ledger, 3000, 4000);
@@ -66,9 +74,59 @@ TEST_F(Ledgers, WorkBeforeAnAbruptEndOrAfterTheReportIsMissed) {
 TEST_F(Ledgers, ALaunchWithNoRecordIsMissed) {
   Ledger ledger(dir_);
   run_kernel(ledger, 1000, 2000);
-  ledger.launched(2, 0, false);
+  ledger.launched(false);
   ledger.finish({}, {});
   expect_partial("1 kernels for 2 launches");
+}
+
+TEST_F(Ledgers, ARangeTheProfilerAndAPatternSelectTheWork) {
+  Ledger ledger(dir_);
+  run_kernel(ledger, 1000, 9000);
+  run_kernel(ledger, 10'000, 10'001, {.in_range = 1});
+  run_kernel(ledger, 11'000, 11'020, {.profiled = 1});
+  run_kernel(ledger, 12'000, 12'300, {.in_range = 1, .profiled = 1}, "_Z4gemmi");
+  ledger.set_origin(7, {.in_range = 1});
+  ledger.add({.kind = Span::Kind::copy,
+              .name = "memset",
+              .start_ns = 20'000,
+              .end_ns = 24'000,
+              .correlation = 7});
+  ledger.finish({}, {});
+  const auto busy_ns = [&](const Scope& scope) {
+    return sum({scope}).outcome->samples.at(Timer::cupti).at(0);
+  };
+  EXPECT_EQ(busy_ns({}), 320);
+  EXPECT_TRUE(sum().outcome->scope.profiler);
+  EXPECT_EQ(busy_ns({.range = "step"}), 4301);
+  EXPECT_EQ(busy_ns({.range = "step", .kernel = "^gemm$"}), 300);
+  EXPECT_EQ(busy_ns({.kernel = "spin"}), 20);
+  EXPECT_THAT(sum({{.kernel = "conv"}}).broken_rule.value().message,
+              HasSubstr("kernels: gemm, spin"));
+  EXPECT_EQ(sum({.watchdog_s = 5e-6}).broken_rule.value().fault, Fault::watchdog);
+}
+
+TEST_F(Ledgers, OneCallThatHoldsMostOfAKernelsTimeIsNoted) {
+  Ledger ledger(dir_);
+  for (std::uint64_t i = 1; i <= 10; ++i)
+    run_kernel(ledger, 1000 * i, 1000 * i + (i == 10 ? 900 : 10));
+  ledger.finish({}, {});
+  EXPECT_EQ(sum().outcome->notes.at(0).message, "one call of 10 holds 900 ns of spin's 990 ns");
+}
+
+TEST(Roles, CapturingIntoAGraphIsCapturing) {
+  using inject::Role;
+  EXPECT_EQ(inject::role_of("cuStreamBeginCaptureToGraph_ptsz"), Role::begin_capture);
+  EXPECT_EQ(inject::role_of("cuGraphAddMemcpyNode"), Role::none);
+  EXPECT_EQ(inject::role_of("cuGraphLaunch"), Role::launch_graph);
+  EXPECT_EQ(inject::role_of("cuModuleGetFunctionCount"), Role::none);
+}
+
+TEST(AbruptEndDeathTest, SavesAndThenEndsAsItWould) {
+  const auto prepare = [] { inject::before_abrupt_end([] { std::fputs("saved", stderr); }); };
+  EXPECT_EXIT((prepare(), _exit(5)), testing::ExitedWithCode(5), "saved");
+  EXPECT_EXIT((prepare(), raise(SIGTERM)), testing::KilledBySignal(SIGTERM), "saved");
+  EXPECT_EXIT((signal(SIGTERM, SIG_IGN), prepare(), raise(SIGTERM), _exit(6)),
+              testing::ExitedWithCode(6), "saved");
 }
 
 TEST_F(Ledgers, AnErrorIsKnownThoughTheProcessNeverFinishes) {
@@ -104,6 +162,21 @@ Case command_with(const std::vector<Kernel>& kernels) {
 TEST(CommandRuns, AKernelTookNoTimeInTheRunsThatLackIt) {
   EXPECT_THAT(command_with({}).kernels.at(0).run_ns,
               testing::ElementsAre(0, 5e6, 0, 0, 0, 0, 0, 0));
+}
+
+TEST(CommandRuns, ACaseKeepsEachRunsCopiesAndTheHighestPeak) {
+  WorkloadConfig workload;
+  workload.settings.command = {"true"};
+  const CommandTarget target(workload, ".", {});
+  Case result;
+  for (const int run : {0, 1, 2}) {
+    Outcome outcome;
+    if (run != 1) outcome.profile.emplace().copies = {{"memset", 1, 5.0 + run}};
+    outcome.peak_device_bytes = run == 1 ? 9 : 4;
+    target.add_run(result, outcome, run);
+  }
+  EXPECT_THAT(result.profile->copies.at(0).run_ns, testing::ElementsAre(5, 0, 7));
+  EXPECT_EQ(result.peak_device_bytes, 9);
 }
 
 TEST(CommandRuns, PooledFilesJoinTheirKernelsByName) {

@@ -60,6 +60,12 @@ bool Launches::can_read(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
          (domain == CUPTI_CB_DOMAIN_RUNTIME_API && std::ranges::count(kAlike, id) > 0);
 }
 
+CUfunction Launches::function_of(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const CUpti_CallbackData& call) {
+  RefusedLaunch shape;
+  return read_launch(domain, id, call.functionParams, shape);
+}
+
 void Launches::see(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                    const CUpti_CallbackData& call) {
   if (call.callbackSite != CUPTI_API_EXIT) return;

@@ -28,6 +28,9 @@ struct Launches {
 
   // Whether `see` knows the call's arguments.
   static bool can_read(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+  // The driver's handle of the kernel, or null. `can_read` must hold.
+  static CUfunction function_of(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                const CUpti_CallbackData& call);
   void see(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
 };
 

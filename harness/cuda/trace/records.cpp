@@ -37,6 +37,7 @@ template <class Record>
 Span copy_span(const Record& copy, std::string_view name) {
   Span span = span_of(copy, Kind::copy, name);
   span.lane = copy.streamId;
+  span.correlation = copy.correlationId;
   span.in_graph = copy.graphNodeId != 0;
   span.bytes = static_cast<std::int64_t>(copy.bytes);
   return span;
@@ -101,6 +102,8 @@ std::optional<Span> span_from(const CUpti_Activity& record, const ApiName& api_n
       const auto& copy = as<CUpti_ActivityMemcpy5>(record);
       return copy_span(copy, direction(copy.copyKind));
     }
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+      return copy_span(as<CUpti_ActivityMemcpyPtoP4>(record), "peer to peer");
     case CUPTI_ACTIVITY_KIND_MEMSET:
       return copy_span(as<CUpti_ActivityMemset4>(record), "memset");
     case CUPTI_ACTIVITY_KIND_RUNTIME:
@@ -120,6 +123,14 @@ std::optional<Span> span_from(const CUpti_Activity& record, const ApiName& api_n
 }
 
 }  // namespace
+
+std::optional<MemoryChange> memory_change_in(const CUpti_Activity& record) {
+  if (record.kind != CUPTI_ACTIVITY_KIND_MEMORY2) return std::nullopt;
+  const auto& change = as<CUpti_ActivityMemory3>(record);
+  const std::int64_t bytes = growth(change);
+  if (bytes == 0 || change.address == 0) return std::nullopt;
+  return MemoryChange{change.timestamp, change.address, std::max<std::int64_t>(bytes, 0)};
+}
 
 void decode_record(const CUpti_Activity& record, const ApiName& api_name, Trace& trace) {
   if (record.kind == CUPTI_ACTIVITY_KIND_MEMORY2) {

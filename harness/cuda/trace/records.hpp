@@ -4,9 +4,11 @@
 #include <cupti_activity.h>
 
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "cuda/trace/trace.hpp"
+#include "protocol/injection.hpp"
 
 namespace harness {
 
@@ -15,5 +17,8 @@ using ApiName = std::function<std::string_view(const CUpti_ActivityAPI&)>;
 
 // Later versions of each record only append fields, so the oldest that is needed is read.
 void decode_record(const CUpti_Activity& record, const ApiName& api_name, Trace& trace);
+
+// Of device or managed memory. Nothing for any other record.
+std::optional<MemoryChange> memory_change_in(const CUpti_Activity& record);
 
 }  // namespace harness

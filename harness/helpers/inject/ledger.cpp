@@ -4,13 +4,14 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <filesystem>
 #include <fstream>
 #include <utility>
 
 namespace harness::inject {
 namespace {
 
-constexpr std::size_t kBusyAtOnce = 1 << 16;
+constexpr std::size_t kRecordsAtOnce = 1 << 16;
 
 // Files are opened for each write, since a program may close descriptors that it does not know.
 bool write(const std::string& path, std::string_view bytes, std::ios::openmode mode) {
@@ -25,16 +26,26 @@ Ledger::Ledger(const std::string& folder)
     : stem_(fmt::format("{}/{}-{}", folder, getpid(),
                         std::chrono::steady_clock::now().time_since_epoch().count())) {}
 
+template <class Record>
+void Ledger::append(std::vector<Record>& records, const char* extension) {
+  const std::string_view bytes(reinterpret_cast<const char*>(records.data()),
+                               records.size() * sizeof(Record));
+  if (!write(stem_ + extension, bytes, std::ios::app)) miss("the temporary folder is full");
+  records.clear();
+}
+
 void Ledger::begin() {
   if (!begun_) write_report();
 }
 
-void Ledger::launched(std::uint32_t id, RangeId range, bool graph) {
+void Ledger::set_origin(std::uint32_t id, Origin origin) {
+  if (origin == Origin{}) return;
+  if (id >= origins_.size()) origins_.resize(std::size_t{id} + 1);
+  origins_[id] = origin;
+}
+
+void Ledger::launched(bool graph) {
   if (!closed_) ++(graph ? launched_.graphs : launched_.kernels);
-  if (range != 0) {
-    if (id >= ranges_.size()) ranges_.resize(std::size_t{id} + 1);
-    ranges_[id] = range;
-  }
   if (finished_) {
     finished_ = false;  // so the report loses its outcome, which lacks this launch
     write_report();
@@ -54,13 +65,45 @@ void Ledger::add(const Span& span) {
   } else if (span.kind == Span::Kind::kernel) {
     ++recorded_.kernels;
   }
-  totals_.add(span, range_name(span.correlation < ranges_.size() ? ranges_[span.correlation] : 0));
-  busy_.push_back({span.start_ns, span.end_ns});
-  if (busy_.size() == kBusyAtOnce) write_busy();
+  const Origin origin = span.correlation < origins_.size() ? origins_[span.correlation] : Origin{};
+  busy_.push_back({span.start_ns, span.end_ns, add_to_row(span, origin), span.lane,
+                   span.kind == Span::Kind::copy, span.in_graph, origin.in_range != 0,
+                   origin.profiled != 0});
+  if (busy_.size() == kRecordsAtOnce) append(busy_, kBusyExtension);
 }
 
-void Ledger::add_cubin(std::string_view image) {
-  write(fmt::format("{}-{:06}{}", stem_, cubins_++, kCubinExtension), image, std::ios::trunc);
+std::uint32_t Ledger::add_to_row(const Span& span, Origin origin) {
+  const bool copy = span.kind == Span::Kind::copy;
+  const auto next = static_cast<std::uint32_t>(copy ? copies_.size() : kernels_.size());
+  const auto [place, added] = rows_.try_emplace({span.kind, span.name, origin}, next);
+  const std::uint32_t row = place->second;
+  if (copy) {
+    if (added) copies_.push_back({std::string(span.name)});
+    ++copies_[row].count;
+    copies_[row].bytes += span.bytes;
+  } else if (added) {
+    Kernel& kernel = kernels_.emplace_back(kernel_of(span));
+    kernel.range = range_name(origin.range);
+    if (origin.cubin != 0)
+      kernel.code_hash = std::filesystem::path(cubin_path(origin.cubin)).filename();
+  } else {
+    add_any_launches(kernels_[row], kernel_of(span));
+  }
+  return row;
+}
+
+void Ledger::add(const MemoryChange& change) {
+  memory_.push_back(change);
+  if (memory_.size() == kRecordsAtOnce) append(memory_, kMemoryExtension);
+}
+
+std::string Ledger::cubin_path(std::uint32_t number) const {
+  return fmt::format("{}-{:06}{}", stem_, number, kCubinExtension);
+}
+
+std::uint32_t Ledger::add_cubin(std::string_view image) {
+  write(cubin_path(++cubins_), image, std::ios::trunc);
+  return cubins_;
 }
 
 void Ledger::miss(std::string why) {
@@ -78,30 +121,24 @@ void Ledger::ask(int thread) {
 void Ledger::close() { closed_ = true; }
 
 void Ledger::finish(Outcome outcome, const std::map<std::string, int, std::less<>>& local_bytes) {
-  write_busy();
+  append(busy_, kBusyExtension);
+  append(memory_, kMemoryExtension);
   if (recorded_.kernels < launched_.kernels || (launched_.graphs > 0 && recorded_.graphs == 0)) {
     miss(fmt::format(
         "CUPTI gave records of {} kernels for {} launches, as when the program uses CUPTI itself",
         recorded_.kernels, launched_.kernels + launched_.graphs));
   }
-  outcome.kernels = totals_.kernels();
+  outcome.kernels = kernels_;
   for (Kernel& kernel : outcome.kernels) {
     const auto known = local_bytes.find(kernel.name);
     if (known != local_bytes.end()) kernel.local_bytes = known->second;
   }
-  outcome.profile.emplace().copies = totals_.copies();
-  outcome.startup.jit_ns = jit_ns_;
+  outcome.profile.emplace().copies = copies_;
+  if (jit_ns_ > 0) outcome.startup.jit_ns = jit_ns_;
   outcome.handled_api_errors = calls_.handled();
   if (!missed_.empty()) outcome.notes.push_back({"partial_trace", missed_, {}});
   write_report(std::move(outcome));
   finished_ = true;
-}
-
-void Ledger::write_busy() {
-  const std::string_view bytes(reinterpret_cast<const char*>(busy_.data()),
-                               busy_.size() * sizeof(Busy));
-  if (!write(stem_ + kBusyExtension, bytes, std::ios::app)) miss("the temporary folder is full");
-  busy_.clear();
 }
 
 void Ledger::write_report(std::optional<Outcome> outcome) {

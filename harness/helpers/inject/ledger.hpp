@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 
 #include "base/disk.hpp"
 #include "cuda/trace/call_log.hpp"
@@ -11,16 +12,29 @@
 
 namespace harness::inject {
 
+// What was so when a kernel, a copy or a graph was launched.
+struct Origin {
+  std::uint32_t range : 8 = 0;  // a RangeId
+  std::uint32_t in_range : 1 = 0;
+  std::uint32_t profiled : 1 = 0;
+  std::uint32_t cubin : 22 = 0;  // from `add_cubin`, or 0 where it is not known
+  auto operator<=>(const Origin&) const = default;
+};
+
 class Ledger {
  public:
   explicit Ledger(const std::string& folder);
 
   // The process has work for the GPU, so its report is due.
   void begin();
-  // Of a kernel or a graph. `id` is CUPTI's correlation of the call with its records.
-  void launched(std::uint32_t id, RangeId range, bool graph);
+  // Before a call that gives the GPU work. `id` is CUPTI's correlation of it with its records.
+  void set_origin(std::uint32_t id, Origin origin);
+  // Of a kernel or a graph.
+  void launched(bool graph);
   void add(const Span& span);
-  void add_cubin(std::string_view image);
+  void add(const MemoryChange& change);
+  // Returns its number, counted from 1.
+  std::uint32_t add_cubin(std::string_view image);
   // The trace is not whole. The first reason is kept.
   void miss(std::string why);
 
@@ -30,7 +44,8 @@ class Ledger {
   // Fixes how many launches must have records. Other threads may launch more while the process
   // exits.
   void close();
-  // `outcome` comes with the libraries and each kernel's local memory is in `local_bytes`.
+  // `outcome` comes with the libraries, any notes, and the JIT time to use if CUPTI reported none.
+  // Each kernel's local memory is in `local_bytes`.
   void finish(Outcome outcome, const std::map<std::string, int, std::less<>>& local_bytes);
 
  private:
@@ -39,7 +54,10 @@ class Ledger {
     std::int64_t graphs = 0;
   };
 
-  void write_busy();
+  std::uint32_t add_to_row(const Span& span, Origin origin);
+  std::string cubin_path(std::uint32_t number) const;
+  template <class Record>
+  void append(std::vector<Record>& records, const char* extension);
   void write_report(std::optional<Outcome> outcome = {});
 
   std::string stem_;
@@ -48,11 +66,14 @@ class Ledger {
   bool finished_ = false;
   Counts launched_;
   Counts recorded_;
-  std::vector<RangeId> ranges_;  // by correlation
-  Totals totals_;
-  std::vector<Busy> busy_;  // not yet written
+  std::vector<Origin> origins_;  // by correlation
+  std::map<std::tuple<Span::Kind, std::string_view, Origin>, std::uint32_t> rows_;
+  std::vector<Kernel> kernels_;
+  std::vector<Activity> copies_;
+  std::vector<Busy> busy_;            // not yet written
+  std::vector<MemoryChange> memory_;  // likewise
   double jit_ns_ = 0;
-  int cubins_ = 0;
+  std::uint32_t cubins_ = 0;
   CallLog calls_;
   std::string missed_;
 };

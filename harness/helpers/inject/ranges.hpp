@@ -1,4 +1,4 @@
-// The program's NVTX ranges, in the default domain. NVTX loads this library for itself, so a range
+// The program's NVTX ranges. NVTX loads this library for itself, so a range
 // may begin before CUDA does.
 #pragma once
 
@@ -10,9 +10,13 @@ namespace harness::inject {
 // 0 is no range.
 using RangeId = std::uint8_t;
 
-// The calling thread's innermost range. A thread with none works for the main thread's, as
-// PyTorch's backward pass does.
+// The calling thread's innermost range in the default domain. A thread with none, such as that of
+// PyTorch's backward pass, gets the main thread's.
 RangeId current_range();
+
+// Whether the range that kRangeVariable names is open, at any depth and in any domain: pushed by
+// the calling thread or the main one, or started by any.
+bool is_in_chosen_range();
 
 std::string range_name(RangeId id);
 

@@ -5,15 +5,20 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <map>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "base/variables.hpp"
 #include "cuda/trace/launches.hpp"
 #include "cuda/trace/libraries.hpp"
 #include "cuda/trace/loaded.hpp"
 #include "cuda/trace/records.hpp"
+#include "helpers/inject/abrupt_end.hpp"
 #include "helpers/inject/ledger.hpp"
+#include "helpers/inject/roles.hpp"
 
 #define CUPTI(function, ...) HARNESS_CALL_IN(state->cupti, function, __VA_ARGS__)
 #define DRIVER(function, ...) HARNESS_CALL_IN(state->driver, function, __VA_ARGS__)
@@ -24,44 +29,6 @@ namespace {
 constexpr std::size_t kBufferBytes = 1 << 20;
 constexpr CUpti_CallbackId kCallbackIds = 2048;
 
-// Why a function of the runtime or the driver is watched.
-enum class Role : std::uint8_t {
-  none,
-  launch,
-  launch_graph,
-  find_kernel,  // the first half of `<<<>>>`
-  copy,
-  may_fail,
-  get_error,
-  name_error,
-  begin_capture,
-  end_capture,
-  end_context,
-  hide_work
-};
-
-// The first part that a name has decides. Names, since each toolkit numbers more variants.
-constexpr std::pair<std::string_view, Role> kRoles[] = {
-    {"LaunchHostFunc", Role::none},
-    {"GraphLaunch", Role::launch_graph},
-    {"GraphConditional", Role::hide_work},
-    {"Graph", Role::none},
-    {"Launch", Role::launch},
-    {"__cudaGetKernel", Role::find_kernel},
-    {"Memcpy", Role::copy},
-    {"Memset", Role::copy},
-    {"Synchronize", Role::may_fail},
-    {"Malloc", Role::may_fail},
-    {"LastError", Role::get_error},
-    {"GetError", Role::name_error},
-    {"BeginCapture", Role::begin_capture},
-    {"EndCapture", Role::end_capture},
-    {"cudaDeviceReset", Role::end_context},
-    {"cuCtxDestroy", Role::end_context},
-    {"PrimaryCtxRelease", Role::end_context},
-    {"PrimaryCtxReset", Role::end_context},
-};
-
 struct State {
   void* cupti = dlopen(variable(kCuptiVariable).c_str(), RTLD_LAZY);
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
@@ -70,12 +37,19 @@ struct State {
   bool attached = false;
   std::array<std::array<Role, kCallbackIds>, 2> roles{};  // of the driver, then the runtime
   std::atomic<int> captures = 0;                          // in progress
+  std::atomic<bool> profiling = false;      // between cudaProfilerStart and cudaProfilerStop
+  std::atomic<bool> knows_runtime = false;  // CUPTI announced a launch by the program's runtime
+  bool all_cubins = is_set(kCubinsVariable);
+  std::once_flag finished;
 
   std::mutex launches_mutex;  // held across driver calls, which may hand a buffer back
   Launches launches;
   std::mutex mutex;  // over what follows
   Ledger ledger{variable(kFolderVariable)};
   std::set<CUcontext> contexts;
+  std::map<const void*, std::uint32_t>
+      cubins;             // of the modules and functions that the program loaded itself
+  double loading_ns = 0;  // in calls that loaded code
 };
 
 // Never destroyed, since CUPTI's threads outlive the process's statics.
@@ -83,7 +57,21 @@ State* state = nullptr;
 // The runtime's calls pass through the driver's, and the program sees only the outermost.
 thread_local int depth = 0;
 
-Role& role_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+// What the thread's current calls have to do with loading code.
+struct Loading {
+  std::chrono::steady_clock::time_point began;  // the outermost call
+  bool happened = false;
+  bool by_program = false;  // inside cuModuleLoad or cuModuleGetFunction
+  std::uint32_t cubin = 0;  // that was loaded there
+};
+thread_local Loading loading;
+
+// On the clock of CUPTI's records.
+std::uint64_t now_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+Role& role_at(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   return state->roles[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 1 : 0][id];
 }
 
@@ -103,6 +91,10 @@ void take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, st
   for (CUpti_Activity* record = nullptr;
        CUPTI(cuptiActivityGetNextRecord, buffer, used, &record) == CUPTI_SUCCESS;) {
     decode_record(*record, [](const CUpti_ActivityAPI&) { return ""; }, trace);
+    if (const auto change = memory_change_in(*record)) {
+      const std::lock_guard lock(state->mutex);
+      state->ledger.add(*change);
+    }
   }
   std::size_t dropped = 0;
   CUPTI(cuptiActivityGetNumDroppedRecords, nullptr, 0, &dropped);
@@ -165,7 +157,24 @@ void on_failure(Role role, const CUpti_CallbackData& call, int code) {
   state->ledger.fail(gettid(), failed);
 }
 
-void on_entry(Role role) {
+void set_origin(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  Origin origin{current_range(), is_in_chosen_range(), state->profiling};
+  const std::lock_guard lock(state->mutex);
+  if (!state->cubins.empty() && Launches::can_read(domain, id)) {
+    const auto known = state->cubins.find(Launches::function_of(domain, id, call));
+    if (known != state->cubins.end()) origin.cubin = known->second;
+  }
+  state->ledger.set_origin(call.correlationId, origin);
+}
+
+void on_entry(Role role, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+              const CUpti_CallbackData& call) {
+  if (role == Role::launch || role == Role::launch_graph || role == Role::copy)
+    set_origin(domain, id, call);
+  if (role == Role::launch && domain == CUPTI_CB_DOMAIN_RUNTIME_API) state->knows_runtime = true;
+  if (role == Role::start_profiler || role == Role::stop_profiler)
+    state->profiling = role == Role::start_profiler;
+  if (role == Role::load_module || role == Role::get_function) loading.by_program = true;
   if (role == Role::end_context) drain(0);
   if (role == Role::hide_work)
     miss("CUPTI may not trace the kernels in a graph's conditional nodes");
@@ -174,10 +183,29 @@ void on_entry(Role role) {
   role == Role::copy ? state->ledger.begin() : state->ledger.ask(gettid());
 }
 
+// Follows a cubin to its module, and the module to its functions, so that kernels of one name in
+// different modules stay apart. A lazy driver loads the cubin only when a function is asked for.
+void on_loaded(Role role, const CUpti_CallbackData& call, int code) {
+  loading.happened = true;
+  loading.by_program = false;
+  const std::uint32_t cubin = std::exchange(loading.cubin, 0);
+  if (code != 0 || role == Role::load_code) return;
+  const std::lock_guard lock(state->mutex);
+  if (role == Role::load_module) {
+    state->cubins[*static_cast<const cuModuleLoad_params*>(call.functionParams)->module] = cubin;
+    return;
+  }
+  const auto& asked = *static_cast<const cuModuleGetFunction_params*>(call.functionParams);
+  if (cubin != 0) state->cubins[asked.hmod] = cubin;
+  state->cubins[*asked.hfunc] = state->cubins[asked.hmod];
+}
+
 void on_return(Role role, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                const CUpti_CallbackData& call) {
   if (role == Role::name_error) return;  // the runtime's return a string
   const int code = *static_cast<const int*>(call.functionReturnValue);
+  if (role == Role::load_module || role == Role::get_function || role == Role::load_code)
+    return on_loaded(role, call, code);
   const bool of_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
   if (role == Role::launch && Launches::can_read(domain, id)) {
     const std::lock_guard lock(state->launches_mutex);
@@ -193,17 +221,25 @@ void on_return(Role role, CUpti_CallbackDomain domain, CUpti_CallbackId id,
   const bool asked = role == Role::get_error && code != 0;
   if (!ran && !asked) return;
   const std::lock_guard lock(state->mutex);
-  asked ? state->ledger.ask(gettid())
-        : state->ledger.launched(call.correlationId, current_range(), role == Role::launch_graph);
+  asked ? state->ledger.ask(gettid()) : state->ledger.launched(role == Role::launch_graph);
 }
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   const std::lock_guard lock(state->mutex);
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) state->contexts.insert(resource.context);
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) state->contexts.erase(resource.context);
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    state->contexts.insert(resource.context);
+    loading.began = std::chrono::steady_clock::now();
+  }
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    state->contexts.erase(resource.context);
+    if (state->contexts.empty()) state->ledger.add(MemoryChange{now_ns()});
+  }
   if (id != CUPTI_CBID_RESOURCE_MODULE_LOADED) return;
+  loading.happened = depth > 0;
   const auto& loaded = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-  if (loaded.pCubin != nullptr) state->ledger.add_cubin({loaded.pCubin, loaded.cubinSize});
+  if (loaded.pCubin == nullptr || (!state->all_cubins && !loading.by_program)) return;
+  const std::uint32_t cubin = state->ledger.add_cubin({loaded.pCubin, loaded.cubinSize});
+  if (loading.by_program) loading.cubin = cubin;
 }
 
 void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
@@ -214,14 +250,20 @@ void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
       id >= kCallbackIds)
     return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  const Role role = role_of(domain, id);
+  const Role role = role_at(domain, id);
   if (role == Role::none) return;
   if (call.callbackSite == CUPTI_API_ENTER) {
-    on_entry(role);
+    if (depth == 0) loading = {std::chrono::steady_clock::now()};
+    on_entry(role, domain, id, call);
     ++depth;
   } else {
     depth = std::max(depth - 1, 0);  // the call that started CUDA was entered unseen
     on_return(role, domain, id, call);
+    if (depth > 0 || !std::exchange(loading.happened, false)) return;
+    const std::lock_guard lock(state->mutex);
+    state->loading_ns +=
+        std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - loading.began)
+            .count();
   }
 }
 
@@ -230,12 +272,9 @@ void watch_calls(CUpti_CallbackDomain domain) {
     const char* name = nullptr;
     if (CUPTI(cuptiGetCallbackName, domain, id, &name) != CUPTI_SUCCESS || name == nullptr)
       continue;
-    const auto* found = std::ranges::find_if(kRoles, [&](const auto& entry) {
-      return std::string_view(name).find(entry.first) != std::string_view::npos;
-    });
-    if (found == std::end(kRoles) || found->second == Role::none) continue;
-    role_of(domain, id) = found->second;
-    CUPTI(cuptiEnableCallback, 1, state->subscriber, domain, id);
+    role_at(domain, id) = role_of(name);
+    if (role_at(domain, id) != Role::none)
+      CUPTI(cuptiEnableCallback, 1, state->subscriber, domain, id);
   }
 }
 
@@ -247,19 +286,20 @@ std::string attach() {
     return "the program holds CUPTI itself";
   if (status == CUPTI_SUCCESS)
     status = CUPTI(cuptiActivityRegisterCallbacks, lend_buffer, take_buffer);
-  for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                          CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_JIT}) {
+  for (const auto kind :
+       {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_JIT}) {
     if (status == CUPTI_SUCCESS) status = CUPTI(cuptiActivityEnable, kind);
   }
   if (status != CUPTI_SUCCESS)
     return fmt::format("CUPTI failed with error {}", static_cast<int>(status));
+  CUPTI(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_MEMORY2);  // the times do not need it
   watch_calls(CUPTI_CB_DOMAIN_DRIVER_API);
   watch_calls(CUPTI_CB_DOMAIN_RUNTIME_API);
   for (const auto id :
        {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
         CUPTI_CBID_RESOURCE_MODULE_LOADED}) {
-    const bool wanted = id != CUPTI_CBID_RESOURCE_MODULE_LOADED || is_set(kCubinsVariable);
-    CUPTI(cuptiEnableCallback, wanted ? 1 : 0, state->subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
+    CUPTI(cuptiEnableCallback, 1, state->subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
   }
   state->attached = true;
   return {};
@@ -273,8 +313,17 @@ bool is_still_attached() {
          enabled != 0;
 }
 
-void finish() {
-  if (getpid() != state->pid) return;  // a fork, which can have used no CUDA
+// CUDA 13's runtime launches through functions that an earlier CUPTI does not announce. A launch
+// that the runtime refuses never reaches the driver, so its error would pass unseen.
+bool may_miss_launch_errors() {
+  std::uint32_t cupti = 0;
+  int driver = 0;
+  CUPTI(cuptiGetVersion, &cupti);
+  DRIVER(cuDriverGetVersion, &driver);
+  return cupti < 130'000 && driver >= 13'000 && !state->knows_runtime;
+}
+
+void write_outcome() {
   std::unique_lock lock(state->mutex);
   state->ledger.close();
   lock.unlock();
@@ -288,8 +337,24 @@ void finish() {
         std::array{"libcu", "libnv", "libnccl", "libtorch", "libtriton"},
         [&](const char* prefix) { return library.name.starts_with(prefix); });
   });
+  if (state->attached && may_miss_launch_errors()) {
+    outcome.notes.push_back(
+        {"old_cupti",
+         "CUPTI is from CUDA 12, and cannot see a launch fail in a program built with CUDA 13",
+         {}});
+  }
   const std::scoped_lock both(state->launches_mutex, state->mutex);
+  // With the driver's cache off, CUPTI has no records of JIT.
+  if (is_set("CUDA_CACHE_DISABLE") &&
+      std::ranges::count(outcome.libraries, "libnvidia-ptxjitcompiler.so", &Library::name) > 0)
+    outcome.startup.jit_ns = state->loading_ns;
+  state->ledger.add(MemoryChange{now_ns()});
   state->ledger.finish(std::move(outcome), state->launches.local_bytes);
+}
+
+void finish() {
+  // A fork can have used no CUDA.
+  if (getpid() == state->pid) std::call_once(state->finished, write_outcome);
 }
 
 }  // namespace
@@ -303,6 +368,7 @@ extern "C" int InitializeInjection() {
     state->ledger.begin();
   }
   std::atexit(finish);
+  if (state->attached) before_abrupt_end(finish);
   return 1;
 }
 
