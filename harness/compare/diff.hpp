@@ -47,17 +47,20 @@ struct DiffOptions {
 // Whether its time is too short for the device to have done the work that it declares.
 inline bool is_impossible(const Case& each) { return has_diagnosis(each, kImpossibleThroughput); }
 
-// One kernel of a command, or its wall time. A side that lacks it has zeros.
+// A part of a program's time on the GPU, or its wall time. A side that lacks it has zeros.
 struct PartDiff {
+  // `rest` is what the files do not break down, so that the parts add up to the total.
+  enum class Kind { kernel, copy, rest, wall };
+  Kind kind = Kind::kernel;
   std::string name;
   Verdict verdict = Verdict::same;
   std::optional<Ratio> ratio;
-  double old_ns = 0;
+  bool per_call = false;  // the ratio and the verdict are of one call, since the count changed
+  double old_ns = 0;      // in a whole run
   double new_ns = 0;
   std::int64_t old_calls = 0;
   std::int64_t new_calls = 0;
   CodeChange code = CodeChange::not_recorded;
-  bool decides = false;  // it is large enough to make its case slower
   std::vector<std::string> evidence;
 };
 
@@ -72,7 +75,7 @@ struct CaseDiff {
   bool fails = false;
   std::vector<std::string> evidence;
   std::vector<KernelPair> kernel_pairs;  // where there are both sides
-  std::vector<PartDiff> kernels;         // of a command, the largest change first
+  std::vector<PartDiff> parts;           // of a program, the largest change first
   std::optional<PartDiff> wall;          // where `ratio` is of its time on the GPU
 
   const Case& either() const { return after != nullptr ? *after : *before; }

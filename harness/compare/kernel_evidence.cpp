@@ -23,7 +23,7 @@ T most(const Geometries& kernel, T Kernel::* member) {
 }
 
 // Counts come from files, and their sums must not overflow.
-std::int64_t tame(std::int64_t count) { return std::clamp<std::int64_t>(count, 0, INT32_MAX); }
+std::int64_t bounded(std::int64_t count) { return std::clamp<std::int64_t>(count, 0, INT32_MAX); }
 
 auto shapes_of(const Geometries& kernel) {
   std::set<std::pair<decltype(Kernel::grid), decltype(Kernel::block)>> all;
@@ -69,8 +69,8 @@ struct Count {
 // The largest difference first.
 std::vector<Count> counts_that_differ(const Counts& was, const Counts& is) {
   std::map<std::string, Count> both;
-  for (const auto& [name, count] : was) both[name].was = tame(count);
-  for (const auto& [name, count] : is) both[name].is = tame(count);
+  for (const auto& [name, count] : was) both[name].was = bounded(count);
+  for (const auto& [name, count] : is) both[name].is = bounded(count);
   std::vector<Count> counts;
   for (const auto& [name, count] : both) {
     if (count.was != count.is) counts.push_back({name, count.was, count.is});
@@ -147,7 +147,7 @@ double change_of(const KernelPair& pair) { return time_of(pair.after) - time_of(
 
 std::int64_t calls_of(const Geometries& kernel) {
   std::int64_t calls = 0;
-  for (const Kernel* each : kernel) calls += tame(each->calls);
+  for (const Kernel* each : kernel) calls += bounded(each->calls);
   return calls;
 }
 
@@ -189,32 +189,35 @@ Lines changes_among(const std::vector<KernelPair>& pairs) {
   return others;
 }
 
+std::string code_text(const KernelPair& pair) {
+  constexpr std::array kVerdicts{
+      "", "; its code is identical, so look at the driver, the clock or the launch",
+      "; its code changed"};
+  return kVerdicts[static_cast<std::size_t>(code_change_of(pair))];
+}
+
 std::string time_and_code_text(const KernelPair& pair) {
   const auto time = [](const Geometries& side) {
     return side.empty() ? "none" : time_text(time_of(side));
   };
-  constexpr std::array kVerdicts{
-      "", "; its code is identical, so look at the driver, the clock or the launch",
-      "; its code changed"};
-  return fmt::format("{} -> {}{}", time(pair.before), time(pair.after),
-                     kVerdicts[static_cast<std::size_t>(code_change_of(pair))]);
+  return fmt::format("{} -> {}{}", time(pair.before), time(pair.after), code_text(pair));
 }
 
 Lines where_time_went(const std::vector<KernelPair>& pairs, double change_ns) {
   constexpr double kNotable = 0.1;  // of the change
   constexpr std::size_t kMost = 5;
   const char* verb = change_ns > 0 ? "went to" : "was saved in";
-  std::vector<const KernelPair*> movers;
+  std::vector<const KernelPair*> largest;
   double in_kernels_ns = 0;
   for (const KernelPair& pair : pairs) {
     in_kernels_ns += change_of(pair);
-    if (change_of(pair) / change_ns >= kNotable) movers.push_back(&pair);
+    if (change_of(pair) / change_ns >= kNotable) largest.push_back(&pair);
   }
-  std::ranges::stable_sort(movers, {},
+  std::ranges::stable_sort(largest, {},
                            [&](const KernelPair* it) { return -change_of(*it) / change_ns; });
-  movers.resize(std::min(movers.size(), kMost));
+  largest.resize(std::min(largest.size(), kMost));
   Lines lines;
-  for (const KernelPair* pair : movers) {
+  for (const KernelPair* pair : largest) {
     lines.push_back(fmt::format("{} {} kernel {}: {}", time_text(std::abs(change_of(*pair))), verb,
                                 pair->label, time_and_code_text(*pair)));
   }

@@ -13,6 +13,9 @@ std::vector<std::string> changes_in(const KernelPair& pair);
 // The same for every kernel of a case.
 std::vector<std::string> changes_among(const std::vector<KernelPair>& pairs);
 
+// "; its code changed", or that it did not. Nothing where that is not known.
+std::string code_text(const KernelPair& pair);
+
 // "40.1 µs -> 77.5 µs; its code changed"
 std::string time_and_code_text(const KernelPair& pair);
 

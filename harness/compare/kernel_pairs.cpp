@@ -20,10 +20,12 @@ struct Candidate {
 
 std::vector<Candidate> candidates_in(const Case& side) {
   std::vector<Candidate> all;
-  std::map<std::pair<std::string, std::string>, std::size_t> places;
+  std::map<std::array<std::string, 3>, std::size_t> places;
   for (const Kernel& kernel : side.kernels) {
     std::string name = stable_name(kernel.name);
-    const auto [place, added] = places.try_emplace({kernel.architecture, name}, all.size());
+    // A program may load different codes under one name, as Triton does for each constexpr.
+    const auto [place, added] = places.try_emplace(
+        {kernel.architecture, name, side.scope ? kernel.code_hash : ""}, all.size());
     if (added) all.push_back({std::move(name), {}});
     all[place->second].geometries.push_back(&kernel);
   }
@@ -73,6 +75,10 @@ void pair_most_alike(const Rivals& rivals, std::vector<KernelPair>& pairs) {
   }
 }
 
+std::string with_code(const std::string& label, const Kernel& kernel) {
+  return kernel.code_hash.empty() ? label : label + " [" + kernel.code_hash.substr(0, 8) + "]";
+}
+
 }  // namespace
 
 std::vector<KernelPair> pair_kernels(const Case& before, const Case& after) {
@@ -101,11 +107,17 @@ std::vector<KernelPair> pair_kernels(const Case& before, const Case& after) {
   std::vector<std::string> names(pairs.size());
   std::ranges::transform(pairs, names.begin(), &KernelPair::label);
   const std::vector<std::string> labels = distinct_names(names);
+  std::map<std::string, int> uses;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     KernelPair& pair = pairs[i];
     const std::string& architecture =
         (pair.after.empty() ? pair.before : pair.after).front()->architecture;
     pair.label = architecture.empty() ? labels[i] : labels[i] + " for " + architecture;
+    ++uses[pair.label];
+  }
+  for (KernelPair& pair : pairs) {
+    if (uses[pair.label] > 1)
+      pair.label = with_code(pair.label, *(pair.after.empty() ? pair.before : pair.after).front());
   }
   return pairs;
 }

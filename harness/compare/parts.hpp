@@ -1,14 +1,18 @@
-// The verdicts on the parts of a command's time: each kernel, and the wall time.
+// A program's verdict, and the kernels and copies that explain it. docs/commands.md has the rules.
 #pragma once
 
 #include "compare/diff.hpp"
 
 namespace harness {
 
-// For a pair whose total has been judged. A part that got slower makes the pair slower.
+// Whether the pair's ratio is of a time that is the sum of its kernels' and copies'.
+bool has_parts(const CaseDiff& pair);
+
+// For a pair whose total has been judged. That verdict stands, unless the total hides a change: in
+// a loop that runs for a fixed time, behind a noisy part, or on the host.
 void judge_parts(CaseDiff& pair);
 
-// Whether a kernel that can fail the pair stands a fair chance of a verdict within `most_runs`.
+// Whether a large kernel stands a fair chance of a verdict within `most_runs`.
 bool more_runs_may_decide_a_part(const CaseDiff& pair, int most_runs);
 
 }  // namespace harness

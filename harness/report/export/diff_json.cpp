@@ -15,6 +15,7 @@ Json json_of(const PartDiff& part) {
     entry["ratio"] = ratio->value;
     entry["ci95"] = encode(ratio->ci95);
   }
+  if (part.per_call) entry["per_call"] = true;
   if (part.old_calls + part.new_calls == 0) return entry;
   entry["old_calls"] = part.old_calls;
   entry["new_calls"] = part.new_calls;
@@ -64,7 +65,13 @@ std::string diff_json(const Diff& diff) {
     }
     entry["evidence"] = pair.evidence;
     if (pair.wall) entry["wall"] = json_of(*pair.wall);
-    for (const PartDiff& kernel : pair.kernels) entry["kernels"].push_back(json_of(kernel));
+    for (const PartDiff& part : pair.parts) {
+      if (part.kind == PartDiff::Kind::rest) {
+        entry["rest"] = json_of(part);
+      } else {
+        entry[part.kind == PartDiff::Kind::copy ? "copies" : "kernels"].push_back(json_of(part));
+      }
+    }
     return entry;
   });
 }

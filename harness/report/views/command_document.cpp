@@ -2,10 +2,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/units.hpp"
 #include "report/views/documents.hpp"
 #include "result/kernel_name.hpp"
+#include "result/scope.hpp"
+#include "stats/centre.hpp"
 #include "stats/estimate.hpp"
 
 namespace harness {
@@ -23,8 +26,10 @@ struct Row {
 
 // Libraries put what tells their kernels apart at either end of a name.
 std::string clipped(std::string name) {
-  constexpr std::size_t kEnd = 30;
-  return name.size() > 2 * kEnd + 3 ? name.replace(kEnd, name.size() - 2 * kEnd, "...") : name;
+  constexpr std::size_t kStart = 60;
+  constexpr std::size_t kEnd = 20;
+  const std::size_t kept = kStart + kEnd;
+  return name.size() > kept + 3 ? name.replace(kStart, name.size() - kept, "...") : name;
 }
 
 std::string share_text(double ns, double whole_ns) {
@@ -72,8 +77,9 @@ std::map<std::string, std::vector<Row>> rows_of(const Case& result) {
   names = distinct_names(names);
   std::map<std::string, std::vector<Row>> rows;
   for (const Kernel& kernel : result.kernels) {
-    rows[kernel.range].push_back({names[places.at(kernel.name)], static_cast<double>(kernel.calls),
-                                  kernel.total_ns, &kernel});
+    const double calls =
+        kernel.run_calls.empty() ? static_cast<double>(kernel.calls) : median(kernel.run_calls);
+    rows[kernel.range].push_back({names[places.at(kernel.name)], calls, kernel.total_ns, &kernel});
   }
   for (const Activity& copy : result.profile.value_or(Profile{}).copies) {
     rows[""].push_back(
@@ -102,24 +108,36 @@ Table clocks_of(const Case& result) {
         {"JIT, in the last run", startup.jit_warm_ns}}) {
     if (ns > 0) table.rows.push_back({std::string(name), time_text(ns), std::string()});
   }
+  if (result.peak_device_bytes > 0) {
+    table.rows.push_back({std::string("device memory, at its peak"),
+                          bytes_text(static_cast<double>(result.peak_device_bytes)),
+                          std::string()});
+  }
   return table;
 }
 
 std::vector<Cell> cells_of(const PartDiff& part) {
-  const auto time = [](double ns) { return ns > 0 ? time_text(ns) : ""; };
-  const Tone tone = part.verdict == Verdict::slower   ? (part.decides ? Tone::bad : Tone::doubtful)
+  const auto time = [](double ns) {
+    return ns == 0 ? "" : (ns < 0 ? "-" : "") + time_text(std::abs(ns));
+  };
+  const double lost_ns = std::round(part.new_ns - part.old_ns);
+  const Tone tone = part.verdict == Verdict::slower   ? Tone::doubtful
                     : part.verdict == Verdict::faster ? Tone::good
                                                       : Tone::plain;
-  return {clipped(part.name),
+  const std::string_view verdict = part.kind == PartDiff::Kind::rest  ? ""
+                                   : part.verdict == Verdict::missing ? "gone"
+                                                                      : name_of(part.verdict);
+  return {part.kind == PartDiff::Kind::copy ? "(" + part.name + ")" : clipped(part.name),
           part.old_calls == part.new_calls
               ? ""
               : fmt::format("{} -> {}", part.old_calls, part.new_calls),
           time(part.old_ns),
           time(part.new_ns),
-          part.ratio ? change_text(part.ratio->value) : "",
+          (lost_ns > 0 ? "+" : "") + time(lost_ns),
+          part.ratio ? change_text(part.ratio->value) + (part.per_call ? " a call" : "") : "",
           part.ratio ? half_width_text(*part.ratio) : "",
           std::string(part.code == CodeChange::changed ? "changed" : ""),
-          {part.verdict == Verdict::missing ? "gone" : std::string(name_of(part.verdict)), tone}};
+          {std::string(verdict), tone}};
 }
 
 }  // namespace
@@ -129,6 +147,10 @@ void add_command(Document& document, const Case& result) {
   const auto ranges = rows_of(result);
   if (ranges.empty()) return;
   document.emplace_back(Heading{"One run of " + to_text(result)});
+  if (*result.scope != Scope{}) {
+    document.emplace_back(
+        Line{fmt::format("GPU busy and the rows cover only {}.", to_text(*result.scope)), 1});
+  }
   document.emplace_back(clocks_of(result));
   if (!result.timing->runs.contains(Timer::cupti)) {
     document.emplace_back(Line{"The trace is not whole. This is the work that was seen:", 1});
@@ -148,26 +170,36 @@ void add_command(Document& document, const Case& result) {
 }
 
 void add_parts(Document& document, const CaseDiff& pair) {
-  if (!pair.wall && pair.kernels.empty()) return;
+  if (pair.parts.empty()) return;
   document.emplace_back(
       Heading{fmt::format("The parts of {}, by time gained or lost", to_text(*pair.after))});
-  Table table{{"part", "calls", "old", "new", "change", "95%", "code", "verdict"}, 1};
-  if (pair.wall) table.rows.push_back(cells_of(*pair.wall));
+  Table table{{"part", "calls", "old", "new", "difference", "change", "95%", "code", "verdict"}, 1};
   std::size_t unlisted = 0;
-  for (const PartDiff& kernel : pair.kernels) {
-    const bool quiet =
-        (kernel.verdict == Verdict::same || kernel.verdict == Verdict::inconclusive) &&
-        kernel.old_calls == kernel.new_calls;
+  PartDiff others;
+  for (const PartDiff& part : pair.parts) {
+    const bool quiet = (part.verdict == Verdict::same || part.verdict == Verdict::inconclusive) &&
+                       part.old_calls == part.new_calls;
     if (quiet && table.rows.size() > kMostRows / 2) {
       ++unlisted;
+      others.old_ns += part.old_ns;
+      others.new_ns += part.new_ns;
     } else {
-      table.rows.push_back(cells_of(kernel));
+      table.rows.push_back(cells_of(part));
     }
   }
+  const auto add_sum = [&](PartDiff sum, std::string name) {
+    sum.kind = PartDiff::Kind::rest;
+    sum.name = std::move(name);
+    table.rows.push_back(cells_of(sum));
+  };
+  if (unlisted > 0) add_sum(others, fmt::format("{} with no change shown", unlisted));
+  PartDiff total;
+  total.ratio = pair.ratio;
+  total.old_ns = pair.ratio->old_ns;
+  total.new_ns = pair.ratio->new_ns;
+  add_sum(total, "GPU busy, their sum");
+  if (pair.wall) table.rows.push_back(cells_of(*pair.wall));
   document.emplace_back(std::move(table));
-  if (unlisted > 0) {
-    document.emplace_back(Line{fmt::format("Not listed: {} with no change shown.", unlisted), 1});
-  }
 }
 
 }  // namespace harness
