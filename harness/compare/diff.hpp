@@ -61,6 +61,7 @@ struct PartDiff {
   std::int64_t old_calls = 0;
   std::int64_t new_calls = 0;
   CodeChange code = CodeChange::not_recorded;
+  bool decides = false;  // it gave its case a verdict that the total did not
   std::vector<std::string> evidence;
 };
 

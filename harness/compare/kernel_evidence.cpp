@@ -206,6 +206,10 @@ std::string time_and_code_text(const KernelPair& pair) {
 Lines where_time_went(const std::vector<KernelPair>& pairs, double change_ns) {
   constexpr double kNotable = 0.1;  // of the change
   constexpr std::size_t kMost = 5;
+  const auto counts_each_run = [](const KernelPair& pair) {
+    return !pair.after.empty() && !pair.after.front()->run_calls.empty();
+  };
+  if (std::ranges::any_of(pairs, counts_each_run)) return {};
   const char* verb = change_ns > 0 ? "went to" : "was saved in";
   std::vector<const KernelPair*> largest;
   double in_kernels_ns = 0;

@@ -19,7 +19,8 @@ std::string code_text(const KernelPair& pair);
 // "40.1 µs -> 77.5 µs; its code changed"
 std::string time_and_code_text(const KernelPair& pair);
 
-// For a case whose time has moved by `change_ns`.
+// For a case whose time has moved by `change_ns`. Nothing for kernels with each run's calls, which
+// are a program's: compare/parts explains those, with its copies.
 std::vector<std::string> where_time_went(const std::vector<KernelPair>& pairs, double change_ns);
 
 // Whether the new kernel has more local memory, which is where spills go.

@@ -126,12 +126,13 @@ std::vector<std::string> explanation(const std::vector<JudgedPart>& parts, const
 // What the GPU's time cannot show: work on the host, and the gaps between kernels.
 void judge_wall_time(CaseDiff& pair, std::vector<std::string>& lines) {
   constexpr double kSuspectRatio = 1.10;
-  const PartDiff& wall = *pair.wall;
+  PartDiff& wall = *pair.wall;
   const bool suspect = wall.verdict == Verdict::inconclusive &&
                        wall.ratio->value >= kSuspectRatio &&
                        (pair.verdict == Verdict::same || pair.verdict == Verdict::faster);
   if (wall.verdict != Verdict::slower && !suspect) return;
   pair.verdict = wall.verdict;
+  wall.decides = true;
   lines.push_back(fmt::format("the wall time {} slower: {} -> {}", suspect ? "may be" : "is",
                               time_text(wall.old_ns), time_text(wall.new_ns)));
   const double old_jit_ns = pair.before->startup.value_or(Startup{}).jit_warm_ns;
@@ -145,12 +146,8 @@ void judge_wall_time(CaseDiff& pair, std::vector<std::string>& lines) {
 
 }  // namespace
 
-bool has_parts(const CaseDiff& pair) {
-  return pair.before->scope && pair.after->scope && pair.ratio->timer == Timer::cupti;
-}
-
 void judge_parts(CaseDiff& pair) {
-  if (!has_parts(pair)) return;
+  if (!pair.before->scope || !pair.after->scope || pair.ratio->timer != Timer::cupti) return;
   const Verdict of_total = pair.verdict;
   std::vector<std::string> lines;
   if (pair.before->scope != pair.after->scope) {
@@ -158,15 +155,17 @@ void judge_parts(CaseDiff& pair) {
     lines.push_back(fmt::format("the old side times {}, and the new side {}",
                                 to_text(*pair.before->scope), to_text(*pair.after->scope)));
   } else {
-    const std::vector<JudgedPart> parts = parts_of(pair);
+    std::vector<JudgedPart> parts = parts_of(pair);
     lines = explanation(parts, pair, is_change(of_total));
     if (const auto at_equal_calls = verdict_at_equal_calls(parts, pair)) {
       pair.verdict = *at_equal_calls;
+      for (JudgedPart& part : parts) part.shown.decides = fills_fixed_time(part);
       lines.emplace_back(
           "judged at equal calls, since the program seems to repeat its work for a fixed time");
     } else if (const auto steady = verdict_of_steady_parts(parts, pair);
                steady && of_total == Verdict::inconclusive) {
       pair.verdict = *steady;
+      for (JudgedPart& part : parts) part.shown.decides = part.verdict_in_all == *steady;
       lines.emplace_back("judged without the parts that are too noisy for a verdict");
     }
     for (const JudgedPart& part : parts) pair.parts.push_back(part.shown);

@@ -5,11 +5,9 @@
 
 namespace harness {
 
-// Whether the pair's ratio is of a time that is the sum of its kernels' and copies'.
-bool has_parts(const CaseDiff& pair);
-
-// For a pair whose total has been judged. That verdict stands, unless the total hides a change: in
-// a loop that runs for a fixed time, behind a noisy part, or on the host.
+// For a pair whose total has been judged, if that is the sum of its kernels and copies. That
+// verdict stands, unless the total hides a change: in a loop that runs for a fixed time, behind a
+// noisy part, or on the host.
 void judge_parts(CaseDiff& pair);
 
 // Whether a large kernel stands a fair chance of a verdict within `most_runs`.

@@ -45,7 +45,7 @@ bool is_same_case(const CaseId& a, const CaseId& b) {
 }
 
 std::vector<PartDiff> timed_parts_of(const CaseDiff& pair) {
-  std::vector<PartDiff> parts = pair.kernels;
+  std::vector<PartDiff> parts = pair.parts;
   if (pair.wall) parts.push_back(*pair.wall);
   std::erase_if(parts, [](const PartDiff& part) { return !part.ratio; });
   return parts;

@@ -27,6 +27,7 @@ Case command(const Made& made, std::mt19937& random, int runs = 6) {
     Kernel& kernel = result.kernels.emplace_back();
     kernel.name = name;
     kernel.calls = made.calls;
+    kernel.run_calls.assign(runs, static_cast<double>(made.calls));
     kernel.grid = {made.blocks, 1, 1};
     kernel.block = {32, 1, 1};
     for (Run& run : busy) {

@@ -121,7 +121,7 @@ std::vector<Cell> cells_of(const PartDiff& part) {
     return ns == 0 ? "" : (ns < 0 ? "-" : "") + time_text(std::abs(ns));
   };
   const double lost_ns = std::round(part.new_ns - part.old_ns);
-  const Tone tone = part.verdict == Verdict::slower   ? Tone::doubtful
+  const Tone tone = part.verdict == Verdict::slower   ? (part.decides ? Tone::bad : Tone::doubtful)
                     : part.verdict == Verdict::faster ? Tone::good
                                                       : Tone::plain;
   const std::string_view verdict = part.kind == PartDiff::Kind::rest  ? ""
