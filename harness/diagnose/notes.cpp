@@ -81,11 +81,13 @@ std::optional<Diagnosis> slow_start(const Startup& startup, const DiagnosisConte
   const bool own =
       context.device.kind == DeviceKind::gpu && !has_native_code(context.plugin, context.device);
   if (own || startup.jit_ns >= 50e6) {
+    // CUPTI's records may cover only the driver's cache, and not the compiling.
+    const double start_ns = startup.setup_ns + startup.first_launch_ns;
     const std::string cost =
-        startup.jit_ns > 0
+        startup.jit_ns > start_ns / 2
             ? fmt::format("JIT compilation or its cache took {}", time_text(startup.jit_ns))
-            : fmt::format("With JIT compilation, the first launch took {}",
-                          time_text(startup.first_launch_ns));
+            : fmt::format("With JIT compilation, the set-up and the first launch took {}",
+                          time_text(start_ns));
     return diagnose(
         "jit",
         fmt::format("{}. {}, which is not in the steady time",

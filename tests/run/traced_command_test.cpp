@@ -113,6 +113,15 @@ TEST_F(Ledgers, OneCallThatHoldsMostOfAKernelsTimeIsNoted) {
   EXPECT_EQ(sum().outcome->notes.at(0).message, "one call of 10 holds 900 ns of spin's 990 ns");
 }
 
+TEST_F(Ledgers, JitCostsTheWholeCallThatHoldsItsRecord) {
+  Ledger ledger(dir_);
+  ledger.loaded_code(10'000'000, 410'000'000);
+  ledger.loaded_code(500'000'000, 530'000'000);
+  ledger.add({.kind = Span::Kind::jit, .start_ns = 400'000'000, .end_ns = 402'000'000});
+  ledger.finish({}, {});
+  EXPECT_EQ(sum().outcome->startup.jit_ns, 400e6);
+}
+
 TEST(Roles, CapturingIntoAGraphIsCapturing) {
   using inject::Role;
   EXPECT_EQ(inject::role_of("cuStreamBeginCaptureToGraph_ptsz"), Role::begin_capture);

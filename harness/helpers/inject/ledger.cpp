@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <fstream>
@@ -56,7 +57,7 @@ void Ledger::launched(bool graph) {
 
 void Ledger::add(const Span& span) {
   if (span.kind == Span::Kind::jit) {
-    jit_ns_ += span.duration_ns();
+    jit_.push_back(span);
     return;
   }
   begin();
@@ -106,6 +107,26 @@ std::uint32_t Ledger::add_cubin(std::string_view image) {
   return cubins_;
 }
 
+void Ledger::loaded_code(std::uint64_t start_ns, std::uint64_t end_ns) {
+  constexpr std::uint64_t kLeastNs = 1'000'000;  // no compiling is quicker, and most such calls are
+  if (end_ns > start_ns + kLeastNs) loads_.push_back({.start_ns = start_ns, .end_ns = end_ns});
+}
+
+void Ledger::jit_was_unrecorded() { jit_unrecorded_ = true; }
+
+double Ledger::jit_cost_ns() const {
+  std::vector<Span> spans = jit_;
+  std::ranges::copy_if(loads_, std::back_inserter(spans), [&](const Span& call) {
+    return jit_unrecorded_ || std::ranges::any_of(jit_, [&](const Span& record) {
+             return record.start_ns < call.end_ns && call.start_ns < record.end_ns;
+           });
+  });
+  std::ranges::sort(spans, {}, &Span::start_ns);
+  Coverage cost;
+  for (const Span& span : spans) cost.add(span.start_ns, span.end_ns);
+  return static_cast<double>(cost.busy_ns);
+}
+
 void Ledger::miss(std::string why) {
   if (missed_.empty()) missed_ = std::move(why);
 }
@@ -134,7 +155,7 @@ void Ledger::finish(Outcome outcome, const std::map<std::string, int, std::less<
     if (known != local_bytes.end()) kernel.local_bytes = known->second;
   }
   outcome.profile.emplace().copies = copies_;
-  if (jit_ns_ > 0) outcome.startup.jit_ns = jit_ns_;
+  outcome.startup.jit_ns = jit_cost_ns();
   outcome.handled_api_errors = calls_.handled();
   if (!missed_.empty()) outcome.notes.push_back({"partial_trace", missed_, {}});
   write_report(std::move(outcome));

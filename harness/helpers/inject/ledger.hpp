@@ -35,6 +35,11 @@ class Ledger {
   void add(const MemoryChange& change);
   // Returns its number, counted from 1.
   std::uint32_t add_cubin(std::string_view image);
+  // CUPTI's records of JIT may cover only the driver's cache, and not the compiling. So its cost is
+  // that of the calls that loaded code and hold such a record.
+  void loaded_code(std::uint64_t start_ns, std::uint64_t end_ns);
+  // With the driver's cache off there are no records, so every such call counts.
+  void jit_was_unrecorded();
   // The trace is not whole. The first reason is kept.
   void miss(std::string why);
 
@@ -44,8 +49,8 @@ class Ledger {
   // Fixes how many launches must have records. Other threads may launch more while the process
   // exits.
   void close();
-  // `outcome` comes with the libraries, any notes, and the JIT time to use if CUPTI reported none.
-  // Each kernel's local memory is in `local_bytes`.
+  // `outcome` comes with the libraries and any notes. Each kernel's local memory is in
+  // `local_bytes`.
   void finish(Outcome outcome, const std::map<std::string, int, std::less<>>& local_bytes);
 
  private:
@@ -55,6 +60,7 @@ class Ledger {
   };
 
   std::uint32_t add_to_row(const Span& span, Origin origin);
+  double jit_cost_ns() const;
   std::string cubin_path(std::uint32_t number) const;
   template <class Record>
   void append(std::vector<Record>& records, const char* extension);
@@ -72,7 +78,9 @@ class Ledger {
   std::vector<Activity> copies_;
   std::vector<Busy> busy_;            // not yet written
   std::vector<MemoryChange> memory_;  // likewise
-  double jit_ns_ = 0;
+  std::vector<Span> jit_;
+  std::vector<Span> loads_;
+  bool jit_unrecorded_ = false;
   std::uint32_t cubins_ = 0;
   CallLog calls_;
   std::string missed_;

@@ -34,6 +34,9 @@ constexpr std::pair<std::string_view, Role> kRoles[] = {
     {"cuLibraryGet", Role::load_code},
     {"cuKernelGetFunction", Role::load_code},
     {"cuLink", Role::load_code},
+    {"cudaFuncGetAttributes", Role::load_code},
+    {"cudaFuncSetAttribute", Role::load_code},
+    {"cudaOccupancy", Role::load_code},
 };
 
 }  // namespace

@@ -48,8 +48,7 @@ struct State {
   Ledger ledger{variable(kFolderVariable)};
   std::set<CUcontext> contexts;
   std::map<const void*, std::uint32_t>
-      cubins;             // of the modules and functions that the program loaded itself
-  double loading_ns = 0;  // in calls that loaded code
+      cubins;  // of the modules and functions that the program loaded itself
 };
 
 // Never destroyed, since CUPTI's threads outlive the process's statics.
@@ -59,7 +58,7 @@ thread_local int depth = 0;
 
 // What the thread's current calls have to do with loading code.
 struct Loading {
-  std::chrono::steady_clock::time_point began;  // the outermost call
+  std::uint64_t began_ns = 0;  // the outermost call
   bool happened = false;
   bool by_program = false;  // inside cuModuleLoad or cuModuleGetFunction
   std::uint32_t cubin = 0;  // that was loaded there
@@ -228,7 +227,7 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   const std::lock_guard lock(state->mutex);
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
     state->contexts.insert(resource.context);
-    loading.began = std::chrono::steady_clock::now();
+    loading.began_ns = now_ns();
   }
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     state->contexts.erase(resource.context);
@@ -253,7 +252,7 @@ void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
   const Role role = role_at(domain, id);
   if (role == Role::none) return;
   if (call.callbackSite == CUPTI_API_ENTER) {
-    if (depth == 0) loading = {std::chrono::steady_clock::now()};
+    if (depth == 0) loading = {now_ns()};
     on_entry(role, domain, id, call);
     ++depth;
   } else {
@@ -261,9 +260,7 @@ void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     on_return(role, domain, id, call);
     if (depth > 0 || !std::exchange(loading.happened, false)) return;
     const std::lock_guard lock(state->mutex);
-    state->loading_ns +=
-        std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - loading.began)
-            .count();
+    state->ledger.loaded_code(loading.began_ns, now_ns());
   }
 }
 
@@ -344,10 +341,9 @@ void write_outcome() {
          {}});
   }
   const std::scoped_lock both(state->launches_mutex, state->mutex);
-  // With the driver's cache off, CUPTI has no records of JIT.
   if (is_set("CUDA_CACHE_DISABLE") &&
       std::ranges::count(outcome.libraries, "libnvidia-ptxjitcompiler.so", &Library::name) > 0)
-    outcome.startup.jit_ns = state->loading_ns;
+    state->ledger.jit_was_unrecorded();
   state->ledger.add(MemoryChange{now_ns()});
   state->ledger.finish(std::move(outcome), state->launches.local_bytes);
 }
