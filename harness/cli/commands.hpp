@@ -31,6 +31,8 @@ struct Selection {
   Words command;
   std::string name;
   std::string expect;
+  std::string range;
+  std::string kernel;
   std::optional<double> watchdog_s;
 };
 

@@ -124,6 +124,11 @@ std::vector<CLI::Option*> add_command_keys(CLI::App& command, Selection& selecti
       command.add_option("--name", selection.name, "What the result calls the program"),
       command.add_option("--expect", selection.expect, "Fail unless the program's output matches")
           ->type_name("REGEX"),
+      command
+          .add_option("--range", selection.range, "Time only what is launched in this NVTX range")
+          ->type_name("NAME"),
+      command.add_option("--kernel", selection.kernel, "Time only the kernels whose names match")
+          ->type_name("REGEX"),
       command.add_option("--watchdog", selection.watchdog_s, "Fail if a kernel runs longer")
           ->type_name("S")
           ->check(kSeconds)};
@@ -201,6 +206,12 @@ class CommandLine {
                     "harness record -o old.json -- python3 train.py", [this] { return run(run_); });
     add_running(record_command, run_);
     add_command_keys(record_command, run_.selection);
+    const auto once = [this] {
+      run_.sampling = {.runs = 1, .precision = run_.sampling.precision, .budget_s = 0};
+    };
+    record_command
+        .add_flag_callback("--once", once, "Run it only once: a first look, with no interval")
+        ->excludes("--runs", "--budget", "--best");
 
     CLI::App& ab_command = add_command(
         "ab", "Run several builds or commands in turn, then diff each against the first",

@@ -51,6 +51,8 @@ WorkloadConfig workload_of_command(const Selection& selection) {
   workload.settings.command = selection.command;
   validate_pattern(selection.expect, "--expect");
   workload.settings.expect = selection.expect;
+  validate_pattern(selection.kernel, "--kernel");
+  workload.settings.scope = {selection.range, selection.kernel};
   workload.settings.timeout_s = selection.timeout_s;
   workload.settings.watchdog_s = selection.watchdog_s.value_or(0);
   return workload;

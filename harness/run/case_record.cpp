@@ -251,7 +251,7 @@ Case CaseRecord::result(const DiagnosisContext& context) const {
   }
   if (result.timing && runs_ < runs_due()) {
     note("unfinished", fmt::format("only {} of {} runs were made", runs_, policy_->runs));
-  } else if (result.timing && runs_ >= policy_->runs &&
+  } else if (result.timing && runs_ >= std::max(policy_->runs, 2) &&
              can_mislead(*result.timing, policy_->precision)) {
     note("noisy", fmt::format("the 95% interval was still wider than {:g}% when the budget ended",
                               kMisleadingWidth * policy_->precision * 100));

@@ -8,9 +8,9 @@ namespace {
 class Traced : public GpuProgram {
  protected:
   Case record(const std::string& command, const std::string& options = "") const {
-    const Ran ran =
-        shell("PATH=" + (build_dir() / "tests/programs").string() +
-              ":$PATH harness record --budget 0 -o out.json " + options + " -- " + command);
+    const Ran ran = shell(
+        "PATH=" + (build_dir() / "tests/programs").string() + ":$PATH harness record -o out.json " +
+        (options.contains("--once") ? "" : "--budget 0 ") + options + " -- " + command);
     EXPECT_LT(ran.status, 2) << ran.err;
     return read_result(dir_ / "out.json").cases.at(0);
   }

@@ -88,6 +88,18 @@ TEST_F(Command, LeavesNoProcessWhenItEndsOrIsStopped) {
             "5\n");
 }
 
+TEST_F(Command, OnceIsOneRunAndASelectionThatCannotApplyIsSaidNotTo) {
+  const std::string job = "harness record --device cpu -o out.json --once ";
+  const Ran ran = shell(job + "--range step --kernel gemm -- sh -c 'echo run >> log'");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_EQ(read("log"), "run\n");
+  const Case only = read_result(dir_ / "out.json").cases.at(0);
+  EXPECT_THAT(diagnoses(only), HasSubstr("not that of the range or the kernels"));
+  EXPECT_FALSE(has_diagnosis(only, "noisy") || has_diagnosis(only, "unfinished"));
+  EXPECT_EQ(shell(job + "--runs 5 -- true").status, 2);
+  EXPECT_THAT(shell(job + "--kernel '(' -- true").err, HasSubstr("not a regular expression"));
+}
+
 TEST_F(Command, EveryRunGetsTheWholeInput) {
   const std::string job = "harness record --device cpu --budget 0 -o out.json -- sh -c ";
   EXPECT_EQ(shell("seq 100000 > in; (read one; " + job + "'wc -l >> log') < in; cat in | " + job +
