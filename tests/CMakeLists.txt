@@ -39,6 +39,9 @@ add_executable(fake-worker fakes/gpus.cpp)
 target_link_libraries(fake-worker PRIVATE harness_worker)
 # The tests put it in the worker's place.
 set_target_properties(fake-worker PROPERTIES INSTALL_RPATH $ORIGIN/../../${HARNESS_LIBRARY_DIR})
+add_executable(fake-cuda fakes/cuda.cpp)
+target_link_libraries(fake-cuda PRIVATE harness_cupti_headers)
+set_target_properties(fake-cuda PROPERTIES ENABLE_EXPORTS ON CXX_VISIBILITY_PRESET default)
 
 harness_tests(cli)
 add_dependencies(cli_tests harness-schema)
