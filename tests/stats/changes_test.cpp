@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "stats/cards.hpp"
 #include "stats/centre.hpp"
 #include "stats/estimate.hpp"
 #include "stats/levels.hpp"
@@ -89,6 +90,25 @@ TEST(Shifts, AShortRegressionInALongSeriesIsTwoSteps) {
 TEST(Shifts, WithANewCardEachNight) {
   std::normal_distribution<double> normal;
   expect_sound(rates_with([&](std::mt19937& random) { return 0.005 * normal(random); }, 0.03));
+}
+
+TEST(Shifts, CardsThatLastAFewResultsMakeNone) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  int changed = 0;
+  for (std::size_t series = 0; series < 200; ++series) {
+    std::vector<double> values;
+    std::vector<std::size_t> cards;
+    double offset = 0;
+    for (std::size_t i = 0; i < 100; ++i) {
+      if (i % (2 + series % 4) == 0) offset = 0.005 * normal(random);
+      cards.push_back(i / (2 + series % 4));
+      values.push_back(offset + 0.001 * normal(random));
+    }
+    const CardEffects effects = card_effects(values, cards);
+    changed += changes_in(effects.values, effects.least_noise, 0.01).shifts.empty() ? 0 : 1;
+  }
+  EXPECT_LE(changed, 4);
 }
 
 TEST(Shifts, OutliersAndTwoLevelsAreNoneAndHideNone) {

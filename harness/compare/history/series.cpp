@@ -6,17 +6,14 @@
 #include <tuple>
 
 #include "result/foreign_timers.hpp"
+#include "stats/cards.hpp"
 #include "stats/centre.hpp"
 
 namespace harness {
 namespace {
 
-// Fewer results say too little of the noise between them. Then cards of one model are assumed to
-// have this standard deviation.
+// Fewer results say too little of the noise between them.
 constexpr std::size_t kEnoughForNoise = 10;
-constexpr double kCardNoise = 0.005;
-// Two cards of one model have been seen to differ by over 1% on the same binary.
-constexpr double kCardMargin = 0.02;
 
 const Point::Time* time_in(const Point& point, Timer timer) {
   const auto found = std::ranges::find(point.times, timer, &Point::Time::timer);
@@ -42,57 +39,19 @@ Timer shared_timer(const std::vector<const Point*>& points) {
       ->first;
 }
 
-// Cards that take turns can be compared with their neighbours, so each gets its own offset. `cards`
-// has a number for each result. Returns the range of the offsets.
-double remove_offsets(std::vector<double>& logs, const std::vector<std::size_t>& cards,
-                      std::size_t card_count) {
-  constexpr std::size_t kFewestNeighbours = 10;
-  constexpr int kRounds = 4;
-  std::vector<std::vector<std::pair<std::size_t, std::size_t>>> neighbours(card_count);
-  for (std::size_t i = 1; i < cards.size(); ++i) {
-    if (cards[i] == cards[i - 1]) continue;
-    neighbours[cards[i]].emplace_back(i, i - 1);
-    neighbours[cards[i - 1]].emplace_back(i - 1, i);
-  }
-  std::vector<double> offsets(card_count);
-  const auto adjusted = [&](std::size_t i) { return logs[i] - offsets[cards[i]]; };
-  for (int round = 0; round < kRounds; ++round) {
-    for (std::size_t card = 0; card < card_count; ++card) {
-      if (neighbours[card].size() < kFewestNeighbours) continue;
-      std::vector<double> gaps;
-      for (const auto& [own, other] : neighbours[card]) gaps.push_back(logs[own] - adjusted(other));
-      offsets[card] = median(gaps);
-    }
-  }
-  for (std::size_t i = 0; i < logs.size(); ++i) logs[i] = adjusted(i);
-  return std::ranges::max(offsets) - std::ranges::min(offsets);
-}
-
-// Fills all that depends on which card or host each result is from.
-void account_for_cards(Series& series, const Archive& archive) {
-  constexpr std::size_t kLasting = 3;  // results
+// The number of each point's card, or of its host where it ran on the CPU.
+std::vector<std::size_t> cards_of(const Series& series, const Archive& archive) {
   std::map<std::string_view, std::size_t> numbers;
   std::vector<std::size_t> cards;
-  std::vector<std::vector<std::size_t>> places;  // of each card
   for (const Point* point : series.points) {
     const Device& device = device_of(*point, archive);
     const std::string& name =
         device.kind == DeviceKind::gpu
             ? device.uuid
             : machine_of(archive.results[point->at].head.environment, device).host.name;
-    const std::size_t card = numbers.try_emplace(name, numbers.size()).first->second;
-    places.resize(numbers.size());
-    places[card].push_back(cards.size());
-    cards.push_back(card);
+    cards.push_back(numbers.try_emplace(name, numbers.size()).first->second);
   }
-  for (const std::vector<std::size_t>& own : places) {
-    if (own.size() >= kLasting) series.moves.insert(series.moves.end(), {own[0], own.back() + 1});
-  }
-  std::erase_if(series.moves, [&](std::size_t place) { return place % cards.size() == 0; });
-  series.card_margin = kCardMargin + remove_offsets(series.logs, cards, places.size());
-  series.changes_card_often = 2 * places.size() > cards.size();
-  if (places.size() > 1 && cards.size() < kEnoughForNoise)
-    series.least_noise = std::max(series.least_noise, kCardNoise);
+  return cards;
 }
 
 void place_after_previous(Series& series, std::span<const Series> earlier) {
@@ -145,8 +104,14 @@ std::vector<Series> series_of(const Track& track, const Archive& archive) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     // Results vary at least as much as their own runs say. Another tool's error is only assumed.
     const bool enough = errors[i].size() >= kEnoughForNoise;
-    all[i].least_noise = enough && is_foreign(timer) ? 0 : median(errors[i]) * (enough ? 0.8 : 2);
-    account_for_cards(all[i], archive);
+    const double by_runs = enough && is_foreign(timer) ? 0 : median(errors[i]) * (enough ? 0.8 : 2);
+    const std::vector<std::size_t> cards = cards_of(all[i], archive);
+    CardEffects effects = card_effects(all[i].logs, cards);
+    all[i].logs = std::move(effects.values);
+    all[i].least_noise = std::max(by_runs, effects.least_noise);
+    all[i].moves = std::move(effects.moves);
+    all[i].card_margin = effects.margin;
+    all[i].changes_card_often = 2 * std::ranges::max(cards) >= cards.size();
     place_after_previous(all[i], {all.data(), i});
   }
   return all;

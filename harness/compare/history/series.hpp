@@ -8,12 +8,10 @@ namespace harness {
 // The times that share a level: those of one model of device, on one timer.
 struct Series {
   std::vector<const Point*> points;
-  std::vector<double> ns;    // of each point, as it was measured
-  std::vector<double> logs;  // their logarithms, less what sets a card apart from others in turn
-  double least_noise = 0;    // the least standard deviation to assume of `logs`
-
-  // The places where a card that lasted took over or was given up, and by how much such a move may
-  // change `logs`.
+  std::vector<double> ns;  // of each point, as it was measured
+  // Their logarithms, and what their cards do to them. See stats/cards.hpp.
+  std::vector<double> logs;
+  double least_noise = 0;
   std::vector<std::size_t> moves;
   double card_margin = 0;
   bool changes_card_often = false;  // for most results, as in CI containers
