@@ -1,4 +1,6 @@
 // harness report
+#include <fmt/ranges.h>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
@@ -33,7 +35,7 @@ Result read_all(const Words& paths) {
   if (paths.size() == 1) return read_for_report(paths[0]);
   Result all;
   Words origins;               // of each case
-  std::map<int, Words> dates;  // of each device's files
+  std::map<int, Words> files;  // of each device, with their dates
   std::set<std::string> keys;
   for (const std::string& path : paths) {
     Result next = read_for_report(path);
@@ -45,7 +47,7 @@ Result read_all(const Words& paths) {
     std::vector<int> places;
     for (const Device& device : next.environment.devices) {
       places.push_back(add_device(all.environment, device, machine_of(next.environment, device)));
-      if (!next.started.empty()) dates[places.back()].push_back(date_text(next));
+      files[places.back()].push_back(fmt::format("{} ({})", path, date_text(next)));
     }
     for (Case& each : next.cases) {
       each.device = places[each.device];
@@ -56,11 +58,12 @@ Result read_all(const Words& paths) {
   }
   for (std::size_t i = 0; keys.size() < origins.size() && i < origins.size(); ++i)
     all.cases[i].params["result_file"] = origins[i];
-  for (const auto& [place, own] : dates) {
-    const auto [first, last] = std::ranges::minmax(own);
+  for (const auto& [place, own] : files) {
+    const std::string names =
+        own.size() > 3 ? fmt::format("{} files, {} to {}", own.size(), own.front(), own.back())
+                       : fmt::to_string(fmt::join(own, ", "));
     std::string& note = all.environment.devices[place].note;
-    note = fmt::format("from {}{}{}{}", first, first == last ? "" : " to " + last,
-                       note.empty() ? "" : "; ", note);
+    note = fmt::format("from {}{}{}", names, note.empty() ? "" : "; ", note);
   }
   return all;
 }

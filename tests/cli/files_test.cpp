@@ -81,7 +81,7 @@ TEST_F(Slips, FilesFromOneCardShareItInAReport) {
   result.started = "2026-02-02T03:00:00Z";
   write("b.json", result_json(result));
   EXPECT_THAT(shell("harness report a.json b.json").out,
-              AllOf(HasSubstr("from 2026-01-01 to 2026-02-02"), HasSubstr("\n  b.json "),
+              AllOf(HasSubstr("a.json (2026-01-01), b.json (2026-02-02)"), HasSubstr("\n  b.json "),
                     Not(HasSubstr("Device"))));
   EXPECT_THAT(shell("harness report a.json b.json --format html").out, Not(HasSubstr("Undated")));
   result.environment.devices[0].uuid = "GPU-2";
