@@ -113,7 +113,7 @@ void write_file(const fs::path& path, std::string_view bytes) {
   const fs::path target = followed(path);
   bool written = false;
   if (const std::optional<int> fd = own_descriptor(target)) {
-    written = write_all(*fd, bytes);  // opened anew, a redirected stdout would lose its place
+    written = write_all(*fd, bytes);  // opening it again would write from its start
   } else if (is_stream(path)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     written = file && write_all(file.get(), bytes);

@@ -54,8 +54,8 @@ std::set<std::string> paths_in(const Result& result) {
   return paths;
 }
 
-// A path that one user's file hides is spelled out in another's. Maps each such path of `own` to
-// its hidden form in `other`, where no second one fits.
+// A result file writes its user's home folder as `~`, so one path may be spelled in two ways. Maps
+// each full path in `own` to its short form in `other`, unless a second path fits that form too.
 Spellings hidden_forms(const std::set<std::string>& own, const std::set<std::string>& other) {
   Spellings forms;
   for (const std::string& hidden : other) {
@@ -78,7 +78,8 @@ std::string match_key(CaseId id, const ByPlugin& lone, const Spellings& forms) {
   }
   respell(id,
           [&](const std::string& text) { return forms.contains(text) ? forms.at(text) : text; });
-  // Warm against cold is a pair, though not one to compare, and so is burst against sustained.
+  // Cases that differ only in cache or load are paired, so that the diff can say why it does not
+  // compare them.
   id.cache = Cache::cold;
   id.load = Load::burst;
   return key_of(id);

@@ -60,7 +60,7 @@ bool Journal::claim() {
   if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
   struct stat status{};
   fstat(file.get(), &status);
-  if (status.st_nlink == 0) return claim();  // its last owner has just finished
+  if (status.st_nlink == 0) return claim();  // the job that held it has just removed it
   lines_file_ = std::move(file);
   return true;
 }
@@ -88,7 +88,7 @@ Journal Journal::named(const fs::path& folder, const std::string& stem, bool res
     throw JobError("cannot create {}: {}; choose a file with -o", folder.string(), error.message());
   }
 
-  const std::string pattern = stem + "-+([0-9])-+([0-9_]).json";  // as `dated` is below
+  const std::string pattern = stem + "-+([0-9])-+([0-9_]).json";  // matches the names made below
   std::set<fs::path, std::greater<>> latest_first;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     fs::path path = entry.path();
@@ -132,7 +132,7 @@ fs::path Journal::begin(bool resumed) {
   const fs::path journal = journal_path(path_);
   fs::path aside;
   if (!resumed && !is_empty(journal)) {
-    // One that cannot be read may hold runs too.
+    // A journal that cannot be read may hold runs too.
     const std::optional<Result> held = result_in(journal);
     if (!held || !held->cases.empty()) {
       aside = set_aside(path_, read_file(journal, SIZE_MAX, "journal"));

@@ -1,4 +1,4 @@
-// A job's claim on its result file, and the journal beside it that keeps each finished run.
+// Locks a job's result file, and keeps each finished run in a journal beside it.
 #pragma once
 
 #include <filesystem>
@@ -41,7 +41,7 @@ class Journal {
 
  private:
   explicit Journal(std::filesystem::path path) : path_(std::move(path)) {}
-  bool claim();
+  bool claim();  // opens and locks the journal; false if another job has it
   void append(const std::string& line);
 
   std::filesystem::path path_;

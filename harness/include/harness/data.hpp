@@ -84,7 +84,7 @@ inline std::vector<std::size_t> numbers_in(const std::string& list) {
 inline StoredArray read_npy(const DataFile& file) {
   const std::size_t width = file.bytes(6, 1) == "\1" ? 2 : 4;
   const std::string header = file.header(8, width);
-  if (header.find('[') != std::string::npos) throw Error("it holds records; save one field");
+  if (header.find("[(") != std::string::npos) throw Error("it holds records; save one field");
   StoredArray array{header_field(header, "'descr'", '\'', '\''),
                     numbers_in(header_field(header, "'shape'", '(', ')')),
                     file.bytes(8 + width + header.size())};
