@@ -131,7 +131,7 @@ TEST_F(History, TheReportOpensWithWhatLastedAndNamesTwoLevelsAndTheNewest) {
   EXPECT_THAT(
       shell("harness history nights").out,
       testing::ContainsRegex("matter\n  2026-01-30: 1 case far slower in the newest result\n"
-                             "[^\n]*\n  2026-01-21: 1 case slower\n.*13.0 µs or 26.0 µs"));
+                             "[^\n]*\n  2026-01-21: 1 case slower\n.*13.0 µs  26.0 µs"));
 }
 
 TEST_F(History, ACaseIsFollowedThroughANewParameterAtItsDefault) {
@@ -210,11 +210,12 @@ TEST_F(History, CommitOrderWinsOverRunOrder) {
   }
 }
 
-TEST_F(History, ADiffNamesTwoLevelsToo) {
+TEST_F(History, ADiffAndAReportNameTwoLevelsToo) {
   write("a.json", result_json(result_of({timed(1, 1e6)})));
   write("b.json", result_json(result_of({sampled(1, {{1e6}, {2e6}, {2e6}, {1e6}, {2e6}, {1e6}})})));
   EXPECT_THAT(shell("harness diff a.json b.json").out,
               HasSubstr("new side has two levels: 3 runs took 1.00 ms and 3 took 2.00 ms"));
+  EXPECT_THAT(shell("harness report b.json").out, HasSubstr("two levels: 3 runs took 1.00 ms"));
 }
 
 TEST_F(History, AClockStepIsNoRegressionAndHidesNone) {

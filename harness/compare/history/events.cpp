@@ -14,7 +14,8 @@ bool was_undone(const CaseHistory& each, const Change& change) {
   double since = 0;
   for (const Change& later : each.changes) {
     const bool alike = is_of_time(change.kind) ? is_of_time(later.kind) : later.kind == change.kind;
-    if (alike && later.at > change.at) since += std::log(later.ratio.value_or(1));
+    if (alike && later.model == change.model && later.at > change.at)
+      since += std::log(later.ratio.value_or(1));
     if (since * size < -size * size / 2) return true;
   }
   return false;
@@ -23,7 +24,7 @@ bool was_undone(const CaseHistory& each, const Change& change) {
 // A slowdown that lasts weighs the logarithm of its ratio. Other changes are set against that.
 double weight_of(const CaseHistory& each, const Change& change) {
   const double size = std::log(change.ratio.value_or(1));
-  const double share = was_undone(each, change) ? 0.1 : 1;
+  const double share = (was_undone(each, change) ? 0.1 : 1) * (change.model.empty() ? 1 : 0.25);
   switch (change.kind) {
     case ChangeKind::step:
     case ChangeKind::drift:

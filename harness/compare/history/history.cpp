@@ -36,8 +36,18 @@ std::pair<std::size_t, std::size_t> span_of(const Series& series, const Shift& s
           series.points[std::max(shift.latest, shift.last)]->at};
 }
 
-// Models of device that take turns each show a change of the code. This keeps it only in the series
-// that has the most results, and so places it best.
+// Whether another series has more results during this one.
+bool is_minority(const Series& series, const std::vector<Series>& all) {
+  return std::ranges::any_of(all, [&](const Series& other) {
+    return std::ranges::upper_bound(other.points, series.points.back()->at, {}, &Point::at) -
+               std::ranges::lower_bound(other.points, series.points.front()->at, {}, &Point::at) >
+           std::ssize(series.points);
+  });
+}
+
+// Models of device that take turns each show a change of the code. It is kept only in the series
+// that has the most results, which places it best, unless it is over three times as large in
+// another.
 void drop_repeats(const std::vector<Series>& all, std::vector<Changes>& changes) {
   for (std::size_t own = 0; own < all.size(); ++own) {
     for (std::size_t other = 0; other < all.size(); ++other) {
@@ -137,8 +147,7 @@ class HistoryBuilder {
       change.ci95 = {std::exp(shift.size - kErrorsIn95 * shift.error),
                      std::exp(shift.size + kErrorsIn95 * shift.error)};
     }
-    const auto has_more = [&](const Series& other) { return other.ns.size() > series.ns.size(); };
-    if (std::ranges::any_of(each.series, has_more))
+    if (is_minority(series, each.series))
       change.model = device_of(*series.points[0], archive_).name;
     if (series.changes_card_often) {
       std::erase_if(change.surroundings, [](const std::string& line) {

@@ -32,7 +32,7 @@ struct Change {
   std::size_t last = 0;  // the first result after it ended
   std::optional<double> ratio{};
   std::optional<Interval> ci95{};
-  std::string model{};  // of device, where that is not the one that the case mostly ran on
+  std::string model{};  // of device, where the case ran more often on another at the time
   std::vector<std::string> surroundings{};  // what differs in the environment
   std::vector<std::string> evidence{};      // what differs in the case
 };

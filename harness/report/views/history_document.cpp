@@ -16,9 +16,8 @@ namespace harness {
 namespace {
 
 constexpr std::size_t kTrendWidth = 24;
-// A trend line's full height stands for at least this share, so that noise looks like noise.
+// A trend line's full height stands for at least this share, so that small noise stays flat.
 constexpr double kLeastRange = 0.04;
-constexpr std::size_t kMostCasesInEvent = 20;
 constexpr std::size_t kEventsInSummary = 6;
 constexpr std::size_t kMostEvents = 50;
 
@@ -109,14 +108,14 @@ void add_event(Document& document, const Event& event, const Archive& archive) {
       if (said.insert(line).second) document.emplace_back(Line{line, 1});
     }
   }
-  for (const Event::Member& member : event.members | std::views::take(kMostCasesInEvent)) {
+  const std::size_t most = tone_of(*event.members[0].change) == Tone::doubtful ? 5 : 20;
+  for (const Event::Member& member : event.members | std::views::take(most)) {
     document.emplace_back(Line{member_text(member, archive), 1});
     for (const std::string& line : member.change->evidence) document.emplace_back(Line{line, 2});
   }
-  if (event.members.size() > kMostCasesInEvent) {
-    document.emplace_back(Line{fmt::format("and {} more, which --format json lists",
-                                           event.members.size() - kMostCasesInEvent),
-                               1});
+  if (event.members.size() > most) {
+    document.emplace_back(Line{
+        fmt::format("and {} more, which --format json lists", event.members.size() - most), 1});
   }
 }
 
@@ -144,12 +143,9 @@ void add_events(Document& document, std::vector<Event> events, const Archive& ar
   }
 }
 
-// The newest time, or the two levels that the newest times fall on, or else the status.
+// The newest time, or else the status.
 Cell last_cell(const CaseHistory& each) {
   const Point& last = each.track->points.back();
-  if (const auto& levels = each.levels_ns)
-    return {fmt::format("{} or {}", time_text((*levels)[0]), time_text((*levels)[1])),
-            Tone::doubtful};
   for (const Series& series : each.series) {
     if (series.points.back() == &last) return time_text(series.ns.back());
   }
@@ -209,11 +205,15 @@ Document events_document(const History& history) {
 
 Document trends_document(const History& history) {
   Table table{{"case", "trend", "first", "last", "changes", "peak memory"}, 1};
+  Table levels{{"case", "lower", "upper"}, 1};
   for (const CaseHistory& each : history.cases) {
+    if (const auto& ns = each.levels_ns)
+      levels.rows.push_back(
+          {title_of(each, *history.archive), time_text((*ns)[0]), time_text((*ns)[1])});
     double ratio = 1;
     bool changed = false;
     for (const Change& change : each.changes) {
-      if (!is_of_time(change.kind)) continue;
+      if (!is_of_time(change.kind) || !change.model.empty()) continue;
       ratio *= change.ratio.value();
       changed = true;
     }
@@ -227,10 +227,8 @@ Document trends_document(const History& history) {
          bytes > 0 ? bytes_text(bytes) : ""});
   }
   Document document{Heading{"Each case"}, std::move(table)};
-  if (std::ranges::any_of(history.cases,
-                          [](const CaseHistory& each) { return each.levels_ns.has_value(); }))
-    document.emplace_back(
-        Line{"A case with two last times falls at random on those two levels.", 1});
+  if (!levels.rows.empty())
+    document.insert(document.end(), {Heading{"Cases that fall at random on two levels"}, levels});
   return document;
 }
 

@@ -11,6 +11,7 @@
 #include "report/views/kernel_documents.hpp"
 #include "result/foreign_timers.hpp"
 #include "stats/centre.hpp"
+#include "stats/levels.hpp"
 
 namespace harness {
 namespace {
@@ -169,6 +170,10 @@ void add_remarks(Document& document, const Group& group, const std::vector<Subje
     }
     if (each.timing && each.load == Load::sustained && !sustained_text(*each.timing).empty())
       remark(sustained_text(*each.timing));
+    if (const std::string levels =
+            each.timing ? two_levels_text(*each.timing, each.timing->timer) : "";
+        !levels.empty())
+      remark(levels);
     if (each.suppressed > 0) remark(fmt::format("suppressed findings: {}", each.suppressed));
     for (const Finding& error : each.handled_api_errors) {
       remark(fmt::format("handled API error: {} gave {} (x{})", error.function, error.message,
