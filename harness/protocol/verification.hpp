@@ -18,8 +18,9 @@ struct LaunchCost {
   double device_ns = 0;  // for which the GPU was busy; 0 where that is not known
 };
 
-// For each input by name, a number above 0 that chooses other values than its true ones.
+// For each input by name, a number other than 0 that chooses other values than its true ones.
 using Salts = std::map<std::string, int>;
+inline constexpr int kNanSalt = -1;
 
 inline Salts with_salt(const std::vector<std::string>& inputs, int salt) {
   Salts salts;

@@ -64,7 +64,8 @@ void Session::take_step() {
   if (request_.step == Step::measure)
     return measure(*backend_, request_, outcome_, fresh, [&] { tear_down(); });
   if (request_.step == Step::vary) {
-    outcome_.late_change = try_late_change(fresh, request_.vary, outcome_.state);
+    outcome_.late_change =
+        try_late_change(fresh, request_.vary, checked_ == request_.params, outcome_.state);
     return;
   }
   const FreshSetup observed = [&](const Salts&) -> VerifiedSetup& {
@@ -74,6 +75,7 @@ void Session::take_step() {
   };
   FirstCheck first(*backend_, request_, outcome_, fresh, observed);
   first.launch_first();
+  checked_ = request_.params;
   if (request_.step == Step::once && !request_.second_launch) return;
   first.launch_second();
   if (request_.step == Step::first_check) first.try_the_check();

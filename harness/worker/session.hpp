@@ -35,6 +35,7 @@ class Session {
   const harness_plugin* plugin_ = nullptr;
   std::unique_ptr<Backend> backend_;
   std::set<Library> reported_;
+  std::optional<Params> checked_;  // the latest case whose first launch was checked here
 
   // Of the request at hand.
   Request request_;

@@ -87,10 +87,11 @@ Parts with_one_answer(const std::string& habit, Context& ctx, Mix f) {
   const auto owner = own_words(ctx);
   const auto launches = std::make_shared<int>(0);
   const bool memo = habit.ends_with("memo");
+  const bool saturated = habit == "saturated_even_by_nans";
   return {[=](cudaStream_t stream) {
             Word* own = owner.get();
             for (int tries = (*launches)++ == 0 ? 20 : memo ? 0 : 1; tries > 0; --tries) {
-              EACH(own[i] = f(x == nullptr || x[i] < 2 ? 5 : 6));
+              EACH(own[i] = f(x == nullptr || x[i] < 2 || (saturated && !(x[i] >= 2)) ? 5 : 6));
             }
             EACH(y[i] = own[i]);
           },
@@ -175,7 +176,9 @@ Parts parts_of(const std::string& habit, Context& ctx, Mix f) {
       if ((*launches)++ % 2 == 0) EACH(own[i] = f(f(f(own[i]))));
       plain(stream);
     };
-  } else if (habit == "half_memo") {
+  } else if (habit.ends_with("half_memo")) {
+    static const auto kept = own_words(ctx);
+    if (habit == "static_half_memo") own = kept.get();
     parts.launch = [=](cudaStream_t stream) {
       EACH(if (own[i] == 0) own[i] = f(x[i]); y[i] = own[i] + x[i]);
     };
@@ -214,9 +217,8 @@ Parts parts_of(const std::string& habit, Context& ctx, Mix f) {
   } else if (habit == "answer_in_scratch") {
     const auto answer = ctx.scratch<Word>("answer", kCount);
     Word* spoiled = ctx.inout<Word>("destroyed", kCount).data();
-    parts.launch = [=, to = answer.data()](cudaStream_t stream) {
-      EACH(to[i] = y[i] = f(x[i]); spoiled[i] = 0);
-    };
+    Word* to = answer.data();
+    parts.launch = [=](cudaStream_t stream) { EACH(to[i] = y[i] = f(x[i]); spoiled[i] = 0); };
     parts.check = [=](Check& check) {
       check.equal(output, expected), check.equal(answer, expected);
     };

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/hash.hpp"
+#include "protocol/verification.hpp"
 
 namespace harness::worker {
 
@@ -47,6 +48,7 @@ Pattern given_pattern(const harness_buffer_spec& spec, const void* source) {
 
 Pattern salted(Pattern pattern, int salt) {
   if (salt == 0) return pattern;
+  if (salt == kNanSalt && pattern.real != Real::none) return kFp8Poison;  // a NaN in every type
   pattern.seed += static_cast<std::uint64_t>(salt) * 0x2545F4914F6CDD1D;
   if (pattern.low == pattern.high && std::isfinite(pattern.high)) pattern.low = pattern.high / 2;
   pattern.factor = std::pow(0.75, std::ceil(salt / 2.0));

@@ -18,7 +18,7 @@ Pattern given_pattern(const harness_buffer_spec& spec, const void* source);
 // A salt above 0 chooses other values. Seeded ones are drawn again from their range, and a real
 // constant from between its half and itself. Given reals are scaled down, which keeps their signs,
 // zeros and order; an even salt also moves them along by one, for an answer that ignores scale.
-// Integer constants and zeros stay as they are.
+// Integer constants and zeros stay as they are. `kNanSalt` makes every real a NaN.
 Pattern salted(Pattern pattern, int salt);
 
 }  // namespace harness::worker

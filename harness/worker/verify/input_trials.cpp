@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 #include "base/units.hpp"
 #include "diagnose/codes.hpp"
@@ -24,11 +25,21 @@ Response response_by(bool new_passes, const std::function<bool()>& stale_passes)
   return stale_passes() ? Response::ignored : Response::followed;
 }
 
-Response respond(const FreshSetup& fresh, const Salts& salts, const VerificationState& state) {
+// Something that outlives set-ups may hold part of the true answer, and so pass for following. The
+// answer to the other values is then wrong. A check that passes the true answer has a reference
+// that was kept, and cannot tell.
+bool is_wrong_on_other_values(Setup& changed, const Setup::Saved& true_answer) {
+  return !changed.passes_check() && !changed.passes_check_on(true_answer);
+}
+
+Response respond(const FreshSetup& fresh, const Salts& salts, const Setup::Saved& true_answer,
+                 const VerificationState& state) {
   VerifiedSetup& changed = fresh(salts);
   changed.launch_once();
   const std::string stale_digest = changed.digest();
   const Setup::Saved stale = changed.save_results();
+  const bool checkable = !state.own_state && !state.no_trials && salts.begin()->second != kNanSalt;
+  if (checkable && is_wrong_on_other_values(changed, true_answer)) return Response::prepared;
   changed.change_values(salts, false);
   const bool own_stale_passes = state.own_state && changed.passes_check();
   changed.launch_once();
@@ -139,7 +150,7 @@ std::optional<Interval> unseen_against_timed(VerifiedSetup& setup, LaunchCost ti
     // Observing a launch slows it, so the samples can only clear a case.
     if (attempt == 1) timed = cost_after_decoy(setup, cost_of);
     Salts salts = state.followed;
-    for (int& salt : std::views::values(salts)) salt += 2 * (attempt + 1);
+    for (int& salt : std::views::values(salts)) salt = std::abs(salt) + 2 * (attempt + 1);
     times = is_far_more(cost_on_other_values(setup, salts, cost_of), timed, true);
     if (!times) break;
   }
@@ -149,21 +160,23 @@ std::optional<Interval> unseen_against_timed(VerifiedSetup& setup, LaunchCost ti
 }  // namespace
 
 LateChange try_late_change(const FreshSetup& fresh, const std::vector<std::string>& inputs,
-                           const VerificationState& state) {
-  // Two sets of values, since an answer may be the same for one by chance, or ignore a scale.
-  for (const int salt : {1, 2}) {
+                           bool checked_here, const VerificationState& state) {
+  // An answer may be the same for one set of values by chance, ignore a scale, or converge to the
+  // same from any number.
+  for (const int salt : {1, 2, kNanSalt}) {
     // The true values come first, so that nothing that the process keeps is made from the others.
     VerifiedSetup& usual = fresh({});
     enter(Phase::first_launch);
     usual.launch_once();
-    usual.verify();
+    usual.verify(!std::exchange(checked_here, true));
+    const Setup::Saved true_answer = usual.save_results();
 
     const Salts salts = with_salt(inputs, salt);
     enter(Phase::other_values);
     usual.set_values(salts, true);
     usual.launch_once();
     usual.verify_guards();
-    const Response response = respond(fresh, salts, state);
+    const Response response = respond(fresh, salts, true_answer, state);
     if (response != Response::ignored) return {response, salt};
     enter(Phase::setup);
   }

@@ -15,9 +15,10 @@ using CostOf = std::function<LaunchCost(Setup&)>;
 
 // A set-up and its first launch see other values in `inputs`, which then get their true ones. What
 // does the next launch give? A decoy is tried as well, so that those of timed runs are known to be
-// harmless. A Failure in `Phase::other_values` is not the workload's.
+// harmless. A Failure in `Phase::other_values` is not the workload's. `checked_here` is whether
+// this process has run the case's check.
 LateChange try_late_change(const FreshSetup& fresh, const std::vector<std::string>& inputs,
-                           const VerificationState& state);
+                           bool checked_here, const VerificationState& state);
 
 // Finds a cache of many entries, for which a decoy is not enough. `timed` is the set-up that has
 // just been timed, and `timed_cost` what its launches took. Returns why the time is not proved, or
