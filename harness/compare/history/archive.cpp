@@ -6,6 +6,7 @@
 #include <cmath>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"

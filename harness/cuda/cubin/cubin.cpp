@@ -113,8 +113,7 @@ class Cubin {
   std::vector<Record> records_in(const GElf_Shdr& section) const {
     const std::string_view bytes = bytes_of(section);
     std::vector<Record> records(bytes.size() / sizeof(Record));
-    std::copy_n(bytes.data(), records.size() * sizeof(Record),
-                reinterpret_cast<char*>(records.data()));
+    bytes.copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(Record));
     return records;
   }
 
@@ -195,8 +194,9 @@ class Cubin {
     bool any_indexed = false;
     for (const auto& [bank, offset, indexed] : constant_places(text, architecture_)) {
       any_indexed = any_indexed || (indexed && bank == 3);
-      auto found = variables_.upper_bound({bank, offset});
-      if (found == variables_.begin() || (--found)->first.first != bank) continue;
+      const auto next = variables_.upper_bound({bank, offset});
+      if (next == variables_.begin() || std::prev(next)->first.first != bank) continue;
+      const auto found = std::prev(next);
       lines += fmt::format("byte {} of {}\n", offset - found->first.second, described(*found));
     }
     for (auto& variable : variables_) {

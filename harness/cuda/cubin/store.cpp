@@ -21,7 +21,9 @@ void trim_code(const std::filesystem::path& folder, std::uintmax_t limit_bytes) 
   std::uintmax_t total = 0;
   for (const auto& [used, path] : latest_first) {
     const std::uintmax_t bytes = file_size(path, gone);
-    if (!gone && (total += bytes) > limit_bytes) remove(path, gone);
+    if (gone) continue;
+    total += bytes;
+    if (total > limit_bytes) remove(path, gone);
   }
 }
 

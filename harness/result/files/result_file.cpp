@@ -178,12 +178,13 @@ Result read_result(const std::filesystem::path& path) {
 }
 
 std::optional<Result> result_in(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!is_regular_file(path, ignored)) return std::nullopt;
   try {
-    std::error_code ignored;
-    if (is_regular_file(path, ignored)) return read_result(path);
-  } catch (const JobError&) {  // then it holds something else
+    return read_result(path);
+  } catch (const JobError&) {
+    return std::nullopt;
   }
-  return std::nullopt;
 }
 
 void require_no_journal_name(const std::filesystem::path& path) {
