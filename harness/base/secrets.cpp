@@ -28,6 +28,9 @@ constexpr std::array kLastWords{
     "token"sv,         "key"sv, "pass"sv,      "pwd"sv,        "pw"sv,          "auth"sv,
     "authorization"sv, "pat"sv, "cookie"sv,    "credential"sv, "credentials"sv, "creds"sv,
     "secrets"sv,       "sig"sv, "signature"sv, "webhook"sv,    "jwt"sv,         "bearer"sv};
+// PASSWORD_FILE and --token-type say where a secret is, or what it is like.
+constexpr std::array kWordsAboutSecrets{"file"sv, "path"sv,   "dir"sv, "name"sv,
+                                        "type"sv, "format"sv, "mode"sv};
 constexpr std::array kTokenPrefixes{"hf_"sv,   "sk-"sv,    "sk_live_"sv,    "ghp_"sv,   "gho_"sv,
                                     "ghs_"sv,  "ghu_"sv,   "github_pat_"sv, "glpat-"sv, "xoxb-"sv,
                                     "xoxp-"sv, "nvapi-"sv, "pypi-"sv,       "AKIA"sv,   "ASIA"sv,
@@ -142,9 +145,15 @@ bool is_secret(std::string_view name, std::string_view value) {
     return std::ranges::any_of(kSureEndings, [&](auto ending) { return word.ends_with(ending); });
   };
   if (is_sure(words.back())) return true;
+  if (std::ranges::count(kWordsAboutSecrets, words.back()) > 0) return false;
+  const auto is_token = [](const std::string& word) {
+    return word.ends_with("token") || word == "webhook";
+  };
+  if (std::ranges::any_of(words, is_token) && !std::ranges::all_of(value, boost::is_digit()))
+    return value.size() >= kLeastSearchedBytes;
   return value.size() >= kLeastTokenBytes &&
          (std::ranges::any_of(words, is_sure) || std::ranges::count(kLastWords, words.back()) > 0 ||
-          words.back().ends_with("token"));
+          boost::icontains(name, "access_key"));
 }
 
 Secrets::Secrets(const std::vector<std::string>& words, const Variables& variables) {
@@ -170,10 +179,11 @@ Secrets::Secrets(const std::vector<std::string>& words, const Variables& variabl
   }
 }
 
-// A secret of several lines, such as a private key, may be printed a line at a time.
+// A secret may be printed a line at a time, or with its quotes and backslashes escaped. One that
+// was found in a script may have taken a separator along. So its pieces are searched for as well.
 void Secrets::learn(std::string_view value, std::string_view stand_in) {
   std::vector<std::string> parts;
-  boost::split(parts, value, boost::is_any_of("\r\n"));
+  boost::split(parts, value, boost::is_any_of("\r\n'\"\\;,&|)"));
   parts.emplace_back(value);
   for (const std::string& part : parts) {
     if (part.size() >= kLeastSearchedBytes) stand_ins_.try_emplace(part, stand_in);

@@ -25,7 +25,8 @@ TEST(Secrets, TextThatNamesASecretLosesIt) {
 
 TEST(Secrets, LookAlikesStay) {
   for (const char* text :
-       {"--max-tokens 4096000 --tokenizer llama-3-8b --key u32 --key-type uint64", "--pass 2",
+       {"--max-tokens 4096000 --tokenizer llama-3-8b --key u32 --key-type uint64",
+        "--pass 2 --token-file keys.txt --eos-token-id 128009",
         "thrust::sort_by_key::dispatch(keys)", "--token \"$HF_TOKEN\"", "https://host:8080/a@b",
         "hf_hub_download_with_retries", "tokens: 123456789", "--use-auth --verbose",
         "python -u x.py"}) {
@@ -46,6 +47,13 @@ TEST(Secrets, AValueIsMaskedWhereverItIsPrinted) {
   EXPECT_EQ(secrets.masked("Zq81mmPt02xxLw93KKd7aa in-a-url"), "$LOGIN ***");
   EXPECT_THAT(without_secrets({"app", "--password", "7", "-n", "7"}),
               ElementsAre("app", "--password", "***", "-n", "7"));
+}
+
+TEST(Secrets, EscapesAndSeparatorsHideNone) {
+  const Secrets secrets({"sh", "-c", "TOKEN=in-script; run"},
+                        {{"PGPASSWORD", "left'right"}, {"TOKEN_FOR_CI", "brief"}});
+  EXPECT_EQ(secrets.masked(R"(in-script 'left'\''right' brief)"),
+            R"(*** '$PGPASSWORD'\''$PGPASSWORD' $TOKEN_FOR_CI)");
 }
 
 class SecretsInResults : public Program {};
