@@ -2,11 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
 namespace harness {
+namespace {
+
+// 0 for text that begins with no number.
+pid_t pid_in(const char* text) { return static_cast<pid_t>(std::strtol(text, nullptr, 10)); }
+
+}  // namespace
 
 std::string file_of_process(pid_t pid, const char* name) {
   std::ostringstream text;
@@ -19,7 +26,7 @@ bool Descendants::descends(pid_t pid) {
   if (!added) return place->second;
   const std::string status = file_of_process(pid, "status");
   const std::size_t at = status.find("\nPPid:");
-  const pid_t parent = at == std::string::npos ? 0 : std::atoi(&status[at + 6]);
+  const pid_t parent = at == std::string::npos ? 0 : pid_in(&status[at + 6]);
   return place->second = parent == root_ || (parent > 1 && descends(parent));
 }
 
@@ -27,7 +34,7 @@ std::vector<pid_t> Descendants::list() {
   std::vector<pid_t> found;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
-    const pid_t pid = std::atoi(entry.path().filename().c_str());
+    const pid_t pid = pid_in(entry.path().filename().c_str());
     if (pid > 0 && descends(pid)) found.push_back(pid);
   }
   return found;

@@ -17,7 +17,7 @@ constexpr std::size_t kRecordsAtOnce = 1 << 16;
 // Files are opened for each write, since a program may close descriptors that it does not know.
 bool write(const std::string& path, std::string_view bytes, std::ios::openmode mode) {
   std::ofstream file(path, std::ios::binary | mode);
-  return file.write(bytes.data(), std::ssize(bytes)).flush().good();
+  return (file << bytes).flush().good();
 }
 
 }  // namespace

@@ -71,7 +71,9 @@ struct ChosenInStack {
   }
 
   void pop() {
-    if (depth == 0 || depth-- != chosen_at) return;
+    if (depth == 0) return;
+    --depth;
+    if (depth + 1 != chosen_at) return;
     chosen_at = 0;
     if (is_main_thread()) --chosen_for_all;
   }

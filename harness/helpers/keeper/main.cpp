@@ -25,17 +25,20 @@ namespace {
 // Helpers such as Python's resource tracker end by themselves soon after their program.
 constexpr auto kGrace = std::chrono::milliseconds(250);
 
+// 0 for text that begins with no number.
+pid_t pid_in(const char* text) { return static_cast<pid_t>(std::strtol(text, nullptr, 10)); }
+
 // The name of each, by its id.
 std::map<pid_t, std::string> children() {
   std::map<pid_t, std::string> found;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
-    const int pid = std::atoi(entry.path().filename().c_str());
+    const int pid = pid_in(entry.path().filename().c_str());
     if (pid == 0) continue;
     std::string stat;
     std::getline(std::ifstream(entry.path() / "stat"), stat, '\0');
     const std::size_t name_end = stat.rfind(") ");  // then come a state letter and the parent
-    if (name_end == std::string::npos || std::atoi(&stat[name_end + 3]) != getpid()) continue;
+    if (name_end == std::string::npos || pid_in(&stat[name_end + 3]) != getpid()) continue;
     const std::size_t name = stat.find('(') + 1;
     found[pid] = stat.substr(name, name_end - name);
   }
@@ -90,7 +93,7 @@ int main(int argc, char** argv) {
     ++argv;
     fcntl(harness::kChannelFd, F_SETFD, FD_CLOEXEC);
   }
-  if (argc < 3 || getppid() != std::atoi(argv[1])) return 127;
+  if (argc < 3 || getppid() != pid_in(argv[1])) return 127;
 
   const pid_t worker = fork();
   if (worker < 0) return 127;
