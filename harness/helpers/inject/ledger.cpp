@@ -109,7 +109,9 @@ std::uint32_t Ledger::add_cubin(std::string_view image) {
 
 void Ledger::loaded_code(std::uint64_t start_ns, std::uint64_t end_ns) {
   constexpr std::uint64_t kLeastNs = 1'000'000;  // no compiling is quicker, and most such calls are
-  if (end_ns > start_ns + kLeastNs) loads_.push_back({.start_ns = start_ns, .end_ns = end_ns});
+  // The call that started CUDA was entered before the tracer was there, and has no start.
+  if (start_ns > 0 && end_ns > start_ns + kLeastNs)
+    loads_.push_back({.start_ns = start_ns, .end_ns = end_ns});
 }
 
 void Ledger::jit_was_unrecorded() { jit_unrecorded_ = true; }
