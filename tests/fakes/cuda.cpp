@@ -9,22 +9,33 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
+#include <fstream>
+#include <functional>
 #include <set>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#endif
+
 namespace {
 
-// A call's id is its index. Those that the tracer knows by number are left out.
-constexpr std::array<std::string_view, 8> kCalls{"",
-                                                 "cuLaunchCooperativeKernel",
-                                                 "cuStreamBeginCaptureToGraph",
-                                                 "cuStreamEndCapture",
-                                                 "cuMemcpyPeer",
-                                                 "cuProfilerStart",
-                                                 "cuProfilerStop",
-                                                 "cudaLaunchKernelExC"};
+// A call's id is its index, but for cuLaunchKernel, which the tracer knows by its real number.
+constexpr std::array<std::string_view, 10> kCalls{"",
+                                                  "cuLaunchCooperativeKernel",
+                                                  "cuStreamBeginCaptureToGraph",
+                                                  "cuStreamEndCapture",
+                                                  "cuMemcpyPeer",
+                                                  "cuProfilerStart",
+                                                  "cuProfilerStop",
+                                                  "cudaLaunchKernelExC",
+                                                  "cuModuleLoadData",
+                                                  "cuModuleGetFunction"};
+constexpr CUpti_CallbackId kLaunchKernel = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel;
 
 CUpti_CallbackFunc callback = nullptr;
 CUpti_BuffersCallbackRequestFunc lend = nullptr;
@@ -45,16 +56,23 @@ CUpti_CallbackDomain domain_of(std::string_view name) {
   return name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
 }
 
-void call(const std::string& name) {
+// `body` runs between the call's entry and its exit.
+void call(
+    const std::string& name, const void* arguments = nullptr,
+    const std::function<void()>& body = [] {}) {
+  const CUpti_CallbackId id =
+      name == "cuLaunchKernel" ? kLaunchKernel : std::ranges::find(kCalls, name) - kCalls.begin();
   int status = 0;
   CUpti_CallbackData data{};
   data.functionName = name.c_str();
+  data.functionParams = arguments;
   data.functionReturnValue = &status;
   data.correlationId = ++correlation;
-  for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
-    data.callbackSite = site;
-    callback(nullptr, domain_of(name), std::ranges::find(kCalls, name) - kCalls.begin(), &data);
-  }
+  data.callbackSite = CUPTI_API_ENTER;
+  callback(nullptr, domain_of(name), id, &data);
+  body();
+  data.callbackSite = CUPTI_API_EXIT;
+  callback(nullptr, domain_of(name), id, &data);
 }
 
 // Of the last call. It lasts 100 ns.
@@ -68,6 +86,44 @@ void time_work(Work& work, CUpti_ActivityKind kind) {
 
 Record& new_record() {
   return *static_cast<Record*>(std::memset(&records.emplace_back(), 0, sizeof(Record)));
+}
+
+void record_kernel() {
+  CUpti_ActivityKernel9& kernel = new_record().kernel;
+  time_work(kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  kernel.name = "work";
+}
+
+// As Triton does: loads a cubin as a module, and launches its kernel.
+void launch_from(const std::string& path) {
+  std::ostringstream file;
+  file << std::ifstream(path).rdbuf();
+  const std::string image = file.str();
+  static std::deque<char> handles;
+  auto* module = reinterpret_cast<CUmodule>(&handles.emplace_back());
+  auto* function = reinterpret_cast<CUfunction>(&handles.emplace_back());
+  const cuModuleLoadData_params load{&module, image.data()};
+  call("cuModuleLoadData", &load, [&] {
+    CUpti_ModuleResourceData loaded{0, image.size(), image.data()};
+    CUpti_ResourceData resource{};
+    resource.resourceDescriptor = &loaded;
+    callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &resource);
+  });
+  const cuModuleGetFunction_params get{&function, module, "work"};
+  call("cuModuleGetFunction", &get);
+  cuLaunchKernel_params launch{};
+  launch.f = function;
+  call("cuLaunchKernel", &launch, record_kernel);
+}
+
+void use_nvtx([[maybe_unused]] const std::string& step) {
+#if __has_include(<nvtx3/nvToolsExt.h>)
+  static nvtxRangeId_t started = 0;
+  if (step.starts_with("push=")) nvtxRangePushA(step.substr(5).c_str());
+  if (step == "pop") nvtxRangePop();
+  if (step.starts_with("start=")) started = nvtxRangeStartA(step.substr(6).c_str());
+  if (step == "end") nvtxRangeEnd(started);
+#endif
 }
 
 }  // namespace
@@ -89,6 +145,10 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, const char** name) {
+  if (id == kLaunchKernel && domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+    *name = "cuLaunchKernel";
+    return CUPTI_SUCCESS;
+  }
   if (id >= kCalls.size() || domain != domain_of(kCalls[id])) return CUPTI_ERROR_INVALID_PARAMETER;
   *name = kCalls[id].data();
   return CUPTI_SUCCESS;
@@ -127,6 +187,7 @@ CUptiResult cuptiGetVersion(std::uint32_t* version) {
   *version = cupti_version;
   return CUPTI_SUCCESS;
 }
+CUresult cuFuncGetAttribute(int*, CUfunction_attribute, CUfunction) { return CUDA_SUCCESS; }
 CUresult cuDriverGetVersion(int* version) {
   *version = 13'000;
   return CUDA_SUCCESS;
@@ -141,12 +202,9 @@ int main(int argc, char** argv) {
     if (step.starts_with("cu")) call(step);
     if (step == "old_cupti") cupti_version = 26;
     if (step == "_exit") _exit(0);
-    if (step == "kernel") {
-      call("cuLaunchCooperativeKernel");
-      CUpti_ActivityKernel9& kernel = new_record().kernel;
-      time_work(kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-      kernel.name = "work";
-    }
+    if (step == "kernel") call("cuLaunchCooperativeKernel", nullptr, record_kernel);
+    if (step.ends_with(".cubin")) launch_from(step);
+    use_nvtx(step);
     if (step == "peer_copy") {
       call("cuMemcpyPeer");
       time_work(new_record().copy, CUPTI_ACTIVITY_KIND_MEMCPY2);
