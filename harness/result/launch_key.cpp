@@ -69,14 +69,20 @@ void append_runs(Case& to, std::size_t runs, const Case& more, std::size_t more_
   }
   if (!to.profile && !more.profile) return;
   std::vector<Activity>& copies = (to.profile ? *to.profile : to.profile.emplace()).copies;
+  const std::vector<Activity> more_copies = more.profile.value_or(Profile{}).copies;
+  const auto lacks_runs = [](const Activity& copy) {
+    return copy.run_ns.empty();
+  };  // in release 0.2.0
+  const bool unknown =
+      std::ranges::any_of(copies, lacks_runs) || std::ranges::any_of(more_copies, lacks_runs);
   join_rows(
-      copies, more.profile.value_or(Profile{}).copies, [](const Activity& copy) { return copy.name; },
+      copies, more_copies, [](const Activity& copy) { return copy.name; },
       [&](Activity& copy, const Activity& now) {
         append_at(copy.run_ns, runs, now.run_ns);
         copy.count = now.count;
         copy.bytes = now.bytes;
       });
-  for (Activity& copy : copies) copy.run_ns.resize(runs + more_runs);
+  for (Activity& copy : copies) copy.run_ns.resize(unknown ? 0 : runs + more_runs);
 }
 
 }  // namespace harness

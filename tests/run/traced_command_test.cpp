@@ -198,6 +198,14 @@ TEST(CommandRuns, PooledFilesJoinTheirKernelsByName) {
   EXPECT_EQ(second.run_ns.back(), 3);
 }
 
+TEST(CommandRuns, PooledCopiesWithoutEachRunsTimeGetNoZeros) {
+  Case old = command_with({});
+  old.profile.emplace().copies = {{"memset", 1, 5}};
+  const Result all = pool({result_of({old}), result_of({old})}, "folder");
+  EXPECT_EQ(all.cases.at(0).profile->copies.at(0).total_ns, 5);
+  EXPECT_TRUE(all.cases.at(0).profile->copies.at(0).run_ns.empty());
+}
+
 TEST(PooledLaunches, KernelsJoinByKeyWhateverTheirOrder) {
   const auto launch = [](double small_ns, double large_ns) {
     Case result = timed(1, 1e6);

@@ -124,9 +124,10 @@ std::vector<Cell> cells_of(const PartDiff& part) {
   const Tone tone = part.verdict == Verdict::slower   ? (part.decides ? Tone::bad : Tone::doubtful)
                     : part.verdict == Verdict::faster ? Tone::good
                                                       : Tone::plain;
-  const std::string_view verdict = part.kind == PartDiff::Kind::rest  ? ""
-                                   : part.verdict == Verdict::missing ? "gone"
-                                                                      : name_of(part.verdict);
+  const std::string_view verdict =
+      part.kind == PartDiff::Kind::rest || part.verdict == Verdict::not_comparable ? ""
+      : part.verdict == Verdict::missing                                           ? "gone"
+                                         : name_of(part.verdict);
   return {part.kind == PartDiff::Kind::copy ? "(" + part.name + ")" : clipped(part.name),
           part.old_calls == part.new_calls
               ? ""
