@@ -1,6 +1,15 @@
 #include "protocol/messages.hpp"
 
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/stringize.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
+
 #include "result/fields.hpp"
+
+// Both ends of a channel are of one build, so most keys are simply their members' names.
+#define VISIT_MEMBER(unused, it, member) visit(BOOST_PP_STRINGIZE(member), (it).member);
+#define MEMBERS(Type, ...) \
+  void fields(auto& visit, Type& it) { BOOST_PP_SEQ_FOR_EACH(VISIT_MEMBER, it, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)) }
 
 namespace harness {
 
@@ -22,73 +31,12 @@ void fields(auto& visit, PluginInfo& it) {
   visit("params", it.params, Field::always_written);
 }
 
-void fields(auto& visit, RefusedLaunch& it) {
-  visit("kernel", it.kernel);
-  visit("grid", it.grid);
-  visit("block", it.block);
-  visit("shared_bytes", it.shared_bytes);
-  visit("max_grid", it.max_grid);
-  visit("max_block", it.max_block);
-  visit("max_threads", it.max_threads);
-  visit("max_shared_bytes", it.max_shared_bytes);
-}
-
-void fields(auto& visit, Failure& it) {
-  visit("fault", it.fault);
-  visit("message", it.message);
-  visit("signal", it.signal);
-  visit("backtrace", it.backtrace);
-  visit("launch", it.launch);
-  visit("kernel", it.kernel);
-  visit("kernel_ns", it.kernel_ns);
-  visit("leaked_bytes", it.leaked_bytes);
-  visit("after_right_launches", it.after_right_launches);
-  visit("thread", it.thread);
-  visit("handled", it.handled);
-}
-
-void fields(auto& visit, Plan& it) {
-  visit("launch_ns", it.launch_ns);
-  visit("wall_only", it.wall_only);
-  visit("escapes", it.escapes);
-  visit("first_is_steady", it.first_is_steady);
-  visit("one_queue", it.one_queue);
-  visit("untraced", it.untraced);
-  visit("operations", it.operations);
-  visit("allowance_ns", it.allowance_ns);
-  visit("shown", it.shown);
-  visit("samples_wanted", it.samples_wanted);
-}
-
-void fields(auto& visit, LaunchCost& it) {
-  visit("wall_ns", it.wall_ns);
-  visit("host_ns", it.host_ns);
-  visit("device_ns", it.device_ns);
-}
-
-void fields(auto& visit, LateChange& it) {
-  visit("response", it.response);
-  visit("salt", it.salt);
-}
-
-void fields(auto& visit, VerificationState& it) {
-  visit("digest", it.digest);
-  visit("launches", it.launches);
-  visit("check_ns", it.check_ns);
-  visit("first_cost", it.first_cost);
-  visit("varies", it.varies);
-  visit("opaque", it.opaque);
-  visit("own_state", it.own_state);
-  visit("poison_is_right", it.poison_is_right);
-  visit("late_threads", it.late_threads);
-  visit("in_place_from_fill", it.in_place_from_fill);
-  visit("results_after_reset", it.results_after_reset);
-  visit("scratch", it.scratch);
-  visit("variable", it.variable);
-  visit("followed", it.followed);
-  visit("no_trials", it.no_trials);
-  visit("no_new_values", it.no_new_values);
-}
+MEMBERS(RefusedLaunch, kernel, grid, block, shared_bytes, max_grid, max_block, max_threads, max_shared_bytes)
+MEMBERS(Failure, fault, message, signal, backtrace, launch, kernel, kernel_ns, leaked_bytes, after_right_launches, thread, handled)
+MEMBERS(Plan, launch_ns, wall_only, escapes, first_is_steady, one_queue, untraced, operations, allowance_ns, shown, samples_wanted)
+MEMBERS(LaunchCost, wall_ns, host_ns, device_ns)
+MEMBERS(LateChange, response, salt)
+MEMBERS(VerificationState, digest, launches, check_ns, first_cost, varies, opaque, own_state, poison_is_right, late_threads, in_place_from_fill, results_after_reset, scratch, variable, followed, no_trials, no_new_values)
 
 void fields(auto& visit, Request& it) {
   visit("step", it.step);
@@ -103,75 +51,15 @@ void fields(auto& visit, Request& it) {
   visit("state", it.state);
 }
 
-void fields(auto& visit, BufferRange& it) {
-  visit("name", it.name);
-  visit("address", it.address);
-  visit("bytes", it.bytes);
-  visit("unfilled_on_host", it.unfilled_on_host);
-}
-
-void fields(auto& visit, Verification& it) {
-  visit("doubt", it.doubt);
-  visit("metrics", it.metrics);
-  visit("worst_error", it.worst_error);
-}
-
-void fields(auto& visit, Outcome& it) {
-  visit("skipped", it.skipped);
-  visit("verification", it.verification);
-  visit("state", it.state);
-  visit("work", it.work);
-  visit("plan", it.plan);
-  visit("samples", it.samples);
-  visit("tick_ns", it.tick_ns);
-  visit("series", it.series);
-  visit("kernels", it.kernels);
-  visit("kernel_ns", it.kernel_ns);
-  visit("no_counters", it.no_counters);
-  visit("startup", it.startup);
-  visit("profile", it.profile);
-  visit("libraries", it.libraries);
-  visit("left_threads", it.left_threads);
-  visit("needs_new_worker", it.needs_new_worker);
-  visit("late_change", it.late_change);
-  visit("handled_api_errors", it.handled_api_errors);
-  visit("notes", it.notes);
-  visit("peak_device_bytes", it.peak_device_bytes);
-  visit("scope", it.scope);
-}
-
-void fields(auto& visit, Ready& it) {
-  visit("tool", it.tool);
-  visit("no_cupti", it.no_cupti);
-}
-
-void fields(auto& visit, Survey& it) {
-  visit("has_driver", it.has_driver);
-  visit("error", it.error);
-  visit("driver", it.driver);
-  visit("runtime", it.runtime);
-  visit("gpus", it.gpus);
-  visit("exclusive", it.exclusive);
-  visit("cupti", it.cupti);
-}
-
-void fields(auto& visit, Reading& it) {
-  visit("throttled", it.throttled);
-  visit("processes", it.processes);
-}
-
-void fields(auto& visit, SourceLine& it) {
-  visit("function", it.function);
-  visit("file", it.file);
-  visit("line", it.line);
-}
-
-void fields(auto& visit, Hello& it) { visit("pid", it.pid); }
-
-void fields(auto& visit, Traced& it) {
-  visit("outcome", it.outcome);
-  visit("failure", it.failure);
-}
+MEMBERS(BufferRange, name, address, bytes, unfilled_on_host)
+MEMBERS(Verification, doubt, metrics, worst_error)
+MEMBERS(Outcome, skipped, verification, state, work, plan, samples, tick_ns, series, kernels, kernel_ns, no_counters, startup, profile, libraries, left_threads, needs_new_worker, late_change, handled_api_errors, notes, peak_device_bytes, scope)
+MEMBERS(Ready, tool, no_cupti)
+MEMBERS(Survey, has_driver, error, driver, runtime, gpus, exclusive, cupti)
+MEMBERS(Reading, throttled, processes)
+MEMBERS(SourceLine, function, file, line)
+MEMBERS(Hello, pid)
+MEMBERS(Traced, outcome, failure)
 
 namespace {
 

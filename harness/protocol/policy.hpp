@@ -33,8 +33,8 @@ inline constexpr std::size_t kFurtherWaveSize = 3;
 
 // Cases that need no more runs join a worker that starts anyway, until they have this many, and for
 // at most this many times the cost of its start.
-inline constexpr int kRunsOfRiders = 7;
-inline constexpr double kStartsForRiders = 2;
+inline constexpr int kRunsInSpareTime = 7;
+inline constexpr double kStartsOfSpareTime = 2;
 
 // Set-ups. A case's first run measures its launch, and that decides the rest.
 

@@ -163,9 +163,9 @@ void CaseRecord::fail(const Failure& failure, const DiagnosisContext& context) {
   });
 }
 
-void CaseRecord::close(const std::function<void(Case&)>& last_word) {
+void CaseRecord::close(const std::function<void(Case&)>& change) {
   stage_ = std::max(stage_, Stage::closed);
-  if (last_word) last_word(case_);
+  if (change) change(case_);
 }
 
 void CaseRecord::resume(const Case& earlier, bool job_finished) {

@@ -24,7 +24,7 @@ class CaseRecord {
   std::size_t side() const { return side_; }
   int device() const { return case_.device; }
   int runs() const { return runs_; }
-  // From the start of the job. A case with rivals has to earn more than one.
+  // From the start of the job. In a sweep with `best`, the strategy grants any beyond the first.
   int runs_due() const {
     return traits_of(spec_->mode).timed && spec_->best.empty() ? policy_->runs : 1;
   }
@@ -47,7 +47,7 @@ class CaseRecord {
   // Of the run just added. `own_processes` of the reading's are the harness's.
   void add(const Reading& reading, int own_processes);
   void fail(const Failure& failure, const DiagnosisContext& context);
-  void close(const std::function<void(Case&)>& last_word = {});
+  void close(const std::function<void(Case&)>& change = {});
 
   // Takes up a case from an earlier, unfinished job.
   void resume(const Case& earlier, bool job_finished = false);

@@ -137,7 +137,7 @@ void Job::resume() {
     for (CaseRecord& record : records_) {
       const auto found = finished.find(stored_key_of(record.spec(), record.device()));
       if (record.side() == index && found != finished.end()) {
-        // As this job spells them, where the file has stand-ins.
+        // As this job spells them, where the file has placeholders for private text.
         static_cast<CaseId&>(*found->second) = record.spec();
         found->second->baseline = record.spec().baseline;
         record.resume(*found->second, earlier->complete);

@@ -11,8 +11,8 @@ constexpr std::size_t kMostReplayed = 50;
 
 }  // namespace
 
-void fail_in_company(const DeviceJob& job, CaseRecord& record, const Failure& failure,
-                     std::span<CaseRecord* const> company, const Rerun& rerun) {
+void fail_after_others(const DeviceJob& job, CaseRecord& record, const Failure& failure,
+                     std::span<CaseRecord* const> earlier, const Rerun& rerun) {
   job.fail(record, failure);  // it is saved before the further waits
   std::optional<Failure> alone;
   int passes = 0;
@@ -24,7 +24,7 @@ void fail_in_company(const DeviceJob& job, CaseRecord& record, const Failure& fa
     const Diagnosis cause = explain(*alone, context);
     if (cause.code == explain(failure, context).code) return;
     note = order_dependent(cause);
-  } else if (!alone && rerun(company.last(std::min(company.size(), kMostReplayed)))) {
+  } else if (!alone && rerun(earlier.last(std::min(earlier.size(), kMostReplayed)))) {
     note = order_dependent();
   }
   record.close([&](Case& result) { result.diagnoses.push_back(note); });

@@ -69,7 +69,7 @@ void WorkerPool::start() {
     }
   }
   for (Turn& turn : wave_) {
-    // A worker that failed to start is started again for its first case, which takes the blame.
+    // A worker that failed to start is started again for its first case, which then fails.
     if (turn.worker && await_ready(turn, *turn.batch[0])) turn.worker.reset();
   }
   await_exits();
@@ -102,7 +102,7 @@ std::vector<Batch> WorkerPool::measure() {
 void WorkerPool::await_exits() {
   for (const Turn& turn : std::exchange(leaving_, {})) {
     if (!turn.thread_owners.empty())
-      blame_thread(turn, turn.worker->await_end(kExitDeadlineS), nullptr);
+      fail_thread_owner(turn, turn.worker->await_end(kExitDeadlineS), nullptr);
     turn.worker->await_exit(kExitDeadlineS);
   }
 }
@@ -169,30 +169,30 @@ bool WorkerPool::recover(Turn& turn, CaseRecord& record, const Request& request,
     return each.worker != nullptr;
   });
   const Circumstances circumstances{
-      .foreign_thread = blame_thread(turn, failure, &record),
+      .foreign_thread = fail_thread_owner(turn, failure, &record),
       .other_contexts = others && job_.device.kind == DeviceKind::gpu};
   if (record.retry(failure, circumstances)) {
     if (explain(failure, {}).code == "out_of_memory") end_all_workers();
     return true;
   }
-  blame(turn, record, request, failure);
+  fail_case(turn, record, request, failure);
   return false;
 }
 
 // Fails the case that left behind the thread that crashed, if there is one.
-bool WorkerPool::blame_thread(const Turn& turn, const Failure& failure,
+bool WorkerPool::fail_thread_owner(const Turn& turn, const Failure& failure,
                               const CaseRecord* unless) const {
   const auto owner = turn.thread_owners.find(failure.thread);
   if (owner == turn.thread_owners.end() || owner->second == unless) return false;
-  CaseRecord& guilty = *owner->second;
+  CaseRecord& failed = *owner->second;
   Failure late = failure;
   late.phase = Phase::teardown;
-  guilty.fail(late, job_.context_of(guilty.spec()));
-  guilty.close([](Case& result) {
+  failed.fail(late, job_.context_of(failed.spec()));
+  failed.close([](Case& result) {
     result.diagnoses.push_back(
         diagnose("late_threads", "it was a thread that the case had left running"));
   });
-  job_.observer.on_news(guilty, {});
+  job_.observer.on_news(failed, {});
   return true;
 }
 
@@ -201,14 +201,14 @@ void WorkerPool::end_all_workers() {
   for (Turn& turn : wave_) turn.worker.reset();
 }
 
-void WorkerPool::blame(const Turn& turn, CaseRecord& record, const Request& request,
+void WorkerPool::fail_case(const Turn& turn, CaseRecord& record, const Request& request,
                        const Failure& failure) const {
-  Batch company = turn.served;
-  std::erase(company, &record);
-  if (company.empty() || failure.after_right_launches) {
+  Batch earlier = turn.served;
+  std::erase(earlier, &record);
+  if (earlier.empty() || failure.after_right_launches) {
     return record.fail(failure, job_.context_of(record.spec()));
   }
-  fail_in_company(job_, record, failure, company, [&](std::span<CaseRecord* const> others) {
+  fail_after_others(job_, record, failure, earlier, [&](std::span<CaseRecord* const> others) {
     Turn again;
     std::optional<Failure> failed = await_ready(again, record);
     for (const CaseRecord* other : others) {

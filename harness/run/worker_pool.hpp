@@ -43,9 +43,9 @@ class WorkerPool {
   double check(Turn& turn, CaseRecord& record);
   double serve(Turn& turn, CaseRecord& record, Step step);
   bool recover(Turn& turn, CaseRecord& record, const Request& request, const Failure& failure);
-  bool blame_thread(const Turn& turn, const Failure& failure, const CaseRecord* unless) const;
+  bool fail_thread_owner(const Turn& turn, const Failure& failure, const CaseRecord* unless) const;
   void end_all_workers();
-  void blame(const Turn& turn, CaseRecord& record, const Request& request,
+  void fail_case(const Turn& turn, CaseRecord& record, const Request& request,
              const Failure& failure) const;
   void add_reading(CaseRecord& record);
 

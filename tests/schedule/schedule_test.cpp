@@ -152,7 +152,7 @@ TEST_F(Scheduling, FurtherRunsGoToTheCaseThatIsNotYetPrecise) {
     return timed(request, scatters ? 1e6 + 1e4 * (++runs * 3 % 5) : 1e6);
   });
   const std::vector<Case> cases = run(target, 2);
-  EXPECT_LE(runs_of(cases[0]), kRunsOfRiders + kWaveSize);
+  EXPECT_LE(runs_of(cases[0]), kRunsInSpareTime + kWaveSize);
   EXPECT_GT(runs_of(cases[1]), 20);
   EXPECT_LE(cases[1].timing->ci95_ns.value()[1] / cases[1].timing->time_ns, 1.0051);
 }
@@ -166,7 +166,7 @@ TEST_F(Scheduling, PreciseCasesShareANoisyOnesWorkers) {
   });
   target.start_time = std::chrono::milliseconds(50);
   const std::vector<Case> cases = run(target, 2);
-  EXPECT_EQ(runs_of(cases[0]), kRunsOfRiders);
+  EXPECT_EQ(runs_of(cases[0]), kRunsInSpareTime);
   EXPECT_EQ(runs_of(cases[1]), 10);
 }
 

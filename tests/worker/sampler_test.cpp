@@ -144,6 +144,10 @@ TEST_F(Sampler, TheGpuIsHeldWhileABatchIsQueuedAndOutputsThatDifferGoOneAtATime)
   const Plan shown{.operations = 1, .shown = Timer::cupti, .samples_wanted = 12};
   sample(shown, {2, 3});
   EXPECT_EQ(gpu.log, "[fLfLfLfL]");
+  outcome.state.followed = {{"x", 1}};
+  sample({.operations = 500, .shown = Timer::cupti, .samples_wanted = 3}, {2, 3});
+  EXPECT_EQ(gpu.log, "d[fL]");  // both would overfill the driver's queue
+  outcome.state.followed.clear();
   outcome.state.varies = true;
   sample(shown, {2, 3});
   EXPECT_EQ(gpu.log, "[fL][fL][fL][fL]");

@@ -210,7 +210,7 @@ class SanitizerRun {
     run_whole_batch({batch.begin(), cut});
     run_whole_batch({cut, batch.end()});
 
-    // What went wrong only in company must not be lost.
+    // A failure or a finding that shows only after other cases must not be lost.
     if (together.failure) keep_failure(batch, *together.failure);
     std::vector<Finding> unexplained = findings_beyond(batch, together);
     if (unexplained.empty()) return;
@@ -222,16 +222,16 @@ class SanitizerRun {
       const Batch part(batch.begin(), batch.begin() + static_cast<std::ptrdiff_t>(middle));
       (findings_beyond(batch, attempt(part)).empty() ? low : high) = middle;
     }
-    CaseRecord& guilty = *batch[high - 1];
-    guilty.close([&](Case& result) {
+    CaseRecord& last = *batch[high - 1];
+    last.close([&](Case& result) {
       unexplained.insert(unexplained.end(), result.findings.begin(), result.findings.end());
       add_findings(result, unexplained);
       result.diagnoses.push_back(order_dependent());
     });
-    job_.observer.on_news(guilty, {});
+    job_.observer.on_news(last, {});
   }
 
-  // The findings of a start that none of the cases, which have been settled, has or suppresses.
+  // The findings of a start that none of the cases, which are closed by now, has or suppresses.
   std::vector<Finding> findings_beyond(const Batch& batch, const Attempt& made) const {
     std::vector<Suppression> rules;
     std::vector<Finding> known;
@@ -253,11 +253,11 @@ class SanitizerRun {
     return found;
   }
 
-  // The last of `batch` failed in company, and has been settled alone since.
+  // The last of `batch` failed after the others, and has since been run alone.
   void keep_failure(const Batch& batch, const Failure& failure) const {
     CaseRecord& record = *batch.back();
     if (is_failure(record.result(job_.context_of(record.spec())).status)) return;
-    fail_in_company(job_, record, failure, std::span(batch).first(batch.size() - 1),
+    fail_after_others(job_, record, failure, std::span(batch).first(batch.size() - 1),
                     [&](std::span<CaseRecord* const> others) {
                       Batch again(others.begin(), others.end());
                       again.push_back(&record);
@@ -267,12 +267,12 @@ class SanitizerRun {
 
   void accept(CaseRecord& record, std::size_t index, const Attempt& made) const {
     record.add(Step::once, made.outcomes[index], *made.ready);
-    record.close([&](Case& result) { admit_blindness(result, made.unseen[index]); });
+    record.close([&](Case& result) { note_unseen_buffer(result, made.unseen[index]); });
     job_.observer.on_news(record, made.outcomes[index].libraries);
   }
 
   // compute-sanitizer follows only device memory.
-  void admit_blindness(Case& result, const std::string& buffer) const {
+  void note_unseen_buffer(Case& result, const std::string& buffer) const {
     if (buffer.empty() || kind_ != DeviceKind::gpu || result.mode != Mode::initcheck ||
         result.status != Status::ok)
       return;
@@ -314,14 +314,14 @@ class SanitizerRun {
       } else if (cut_off && !made.failure) {
         conclude(result, not_checked(made, "left no whole report"));
       } else if (!made.failure) {
-        admit_blindness(result, made.unseen[0]);
+        note_unseen_buffer(result, made.unseen[0]);
       }
     });
     job_.observer.on_news(record,
                           made.failure ? std::vector<Library>{} : made.outcomes[0].libraries);
   }
 
-  // Findings outrank whatever else the case ended with. A CUDA error after one is only its echo.
+  // Findings outrank whatever else the case ended with. A CUDA error after one only follows from it.
   static void add_findings(Case& result, const std::vector<Finding>& findings) {
     if (result.status == Status::error) {
       std::erase_if(result.diagnoses,

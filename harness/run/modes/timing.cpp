@@ -50,15 +50,15 @@ Records affordable(Records wanted, double left_s, double start_s) {
 Records fill_spare_time(Records all, const Records& wanted, double spare_s) {
   std::set<const CaseRecord*> chosen(wanted.begin(), wanted.end());
   const auto is_chosen = [&](const CaseRecord* record) { return chosen.contains(record); };
-  Records riders;
+  Records others;
   for (const Batch& batch : batches_of(all)) {
     if (std::none_of(batch.begin(), batch.end(), is_chosen)) continue;
-    std::copy_if(batch.begin(), batch.end(), std::back_inserter(riders),
+    std::copy_if(batch.begin(), batch.end(), std::back_inserter(others),
                  [&](const CaseRecord* record) {
-                   return !is_chosen(record) && record->runs() < kRunsOfRiders;
+                   return !is_chosen(record) && record->runs() < kRunsInSpareTime;
                  });
   }
-  for (const CaseRecord* rider : affordable(riders, spare_s, 0)) chosen.insert(rider);
+  for (const CaseRecord* other : affordable(others, spare_s, 0)) chosen.insert(other);
   std::erase_if(all, std::not_fn(is_chosen));
   return all;
 }
@@ -104,7 +104,7 @@ void run_wanted(const DeviceJob& job, WorkerPool& pool, const Records& records, 
         static_cast<int>(std::min(std::ceil(kFurtherWaveSize / workers), left_s / round_s));
     const Records more = fill_spare_time(
         records, wanted,
-        std::min(left_s / rounds - round_s, kStartsForRiders * workers * pool.start_s()));
+        std::min(left_s / rounds - round_s, kStartsOfSpareTime * workers * pool.start_s()));
     std::deque<Batch> queue;
     for (int i = 0; i < rounds; ++i) append_round(queue, more, round++);
     pool.run(std::move(queue));

@@ -53,7 +53,7 @@ Plan plan_for(Backend& backend, VerifiedSetup& setup, Cache cache, Outcome& outc
   return plan;
 }
 
-// Returns false where its samples could not all be vouched for.
+// Returns false where its samples could not all be checked.
 bool sample_set_up(Backend& backend, VerifiedSetup& setup, const Request& request, int index,
                    Outcome& outcome) {
   std::optional<Plan>& plan = outcome.plan;
@@ -92,8 +92,8 @@ void measure(Backend& backend, const Request& request, Outcome& outcome, const F
              const std::function<void()>& tear_down) {
   std::optional<Plan>& plan = outcome.plan = request.plan;
   VerifiedSetup* setup = nullptr;
-  for (bool vouched = false; !vouched;) {  // twice at most: outputs are then known to differ
-    vouched = true;
+  for (bool checked = false; !checked;) {  // twice at most: outputs are then known to differ
+    checked = true;
     outcome.samples.clear();
     outcome.series.clear();
     for (int i = 0; i == 0 || (request.load == Load::burst && i < setups_per_run(*plan)); ++i) {
@@ -101,7 +101,7 @@ void measure(Backend& backend, const Request& request, Outcome& outcome, const F
       const Block spacer = allocate_block(backend.memory(), plan ? spacer_bytes(*plan, i) : 0,
                                           HARNESS_MEMORY_DEVICE);
       setup = &fresh({});
-      vouched = sample_set_up(backend, *setup, request, i, outcome) && vouched;
+      checked = sample_set_up(backend, *setup, request, i, outcome) && checked;
       if (!plan->shown) choose_shown_timer(*plan, outcome);
     }
   }

@@ -56,10 +56,10 @@ void GpuSampler::queue(VerifiedSetup& setup, const Plan& plan, Cache cache, Time
   const std::int64_t operations =
       (plan.operations > 0 ? plan.operations : static_cast<std::int64_t>(plan.launch_ns / 2e3)) +
       kOwnOperationsPerSample + kOwnOperationsPerBuffer * std::ssize(setup.buffers());
-  const bool alone = setup.prepare_may_block() || setup.audit_waits();
-  const std::int64_t batch =
-      alone ? 1
-            : std::max<std::int64_t>(1, kMostQueued / operations / (setup.needs_decoy() ? 2 : 1));
+  const std::int64_t fitting = kMostQueued / operations / (setup.needs_decoy() ? 2 : 1);
+  // The decoy then runs ahead of the gate.
+  const bool alone = fitting <= 1 || setup.prepare_may_block() || setup.audit_waits();
+  const std::int64_t batch = alone ? 1 : fitting;
   // While a trace is searched for work outside its marks, a decoy has marks of its own.
   const auto decoy = [&] {
     const bool marks = traced && !plan.shown;

@@ -113,7 +113,7 @@ void VerifiedSetup::audit() {
   }
   if (pending_ == 0) make_room_for_audits();
   memory().audit(audited_, *expected_, pending_++);
-  if (pending_ == kMostAudits) vouched_ = collect();
+  if (pending_ == kMostAudits) all_checked_ = collect();
 }
 
 bool VerifiedSetup::collect() {
@@ -134,12 +134,12 @@ bool VerifiedSetup::collect() {
     // Only the first stray was kept.
     const auto is_stray = [&](std::uint64_t digest) { return digest != expected_; };
     unchecked = strays.size() - strays.count(*std::ranges::find_if(seen, is_stray));
-    vouched_ = vouched_ && unchecked == 0;
+    all_checked_ = all_checked_ && unchecked == 0;
     adopt(digests);
   }
   state_.launches.checked += static_cast<std::int64_t>(seen.size() - unchecked);
   right_ += seen.size();
-  return std::exchange(vouched_, true);
+  return std::exchange(all_checked_, true);
 }
 
 void VerifiedSetup::discard() { memory().take_digests(std::exchange(pending_, 0)); }

@@ -25,11 +25,11 @@ class VerifiedSetup : public Setup {
   // After a launch whose work may still be queued in the stream. The verdict comes with `collect`.
   void audit();
   void make_room_for_audits();  // which `audit` does too, but allocating may wait for the device
-  // A digest cannot vouch for a launch whose right outputs differ, or whose check looks elsewhere.
+  // A digest says nothing of a launch whose right outputs differ, or whose check looks elsewhere.
   bool audit_waits() const { return state_.varies || state_.own_state; }
 
   // Judges the audited launches, the guard bands and the inputs. Returns false where right outputs
-  // were found to differ only now, so that some launches cannot be vouched for.
+  // were found to differ only now, so that some launches have not been checked.
   bool collect();
   // Forgets the audits since the last `collect`.
   void discard();
@@ -51,7 +51,7 @@ class VerifiedSetup : public Setup {
   std::vector<Block> kept_;
   std::size_t pending_ = 0;
   std::size_t right_ = 0;
-  bool vouched_ = true;
+  bool all_checked_ = true;
 };
 
 }  // namespace harness::worker
