@@ -145,14 +145,14 @@ bool is_secret(std::string_view name, std::string_view value) {
     return std::ranges::any_of(kSureEndings, [&](auto ending) { return word.ends_with(ending); });
   };
   if (is_sure(words.back())) return true;
-  if (std::ranges::count(kWordsAboutSecrets, words.back()) > 0) return false;
+  if (std::ranges::contains(kWordsAboutSecrets, words.back())) return false;
   const auto is_token = [](const std::string& word) {
     return word.ends_with("token") || word == "webhook";
   };
   if (std::ranges::any_of(words, is_token) && !std::ranges::all_of(value, boost::is_digit()))
     return value.size() >= kLeastSearchedBytes;
   return value.size() >= kLeastTokenBytes &&
-         (std::ranges::any_of(words, is_sure) || std::ranges::count(kLastWords, words.back()) > 0 ||
+         (std::ranges::any_of(words, is_sure) || std::ranges::contains(kLastWords, words.back()) ||
           boost::icontains(name, "access_key"));
 }
 

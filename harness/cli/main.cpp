@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <csignal>
 
 #include "base/error.hpp"
@@ -160,7 +161,7 @@ class CommandLine {
       words.insert(words.begin(), "run");
     }
     if (words[0] == "record") take_program(words);
-    std::reverse(words.begin(), words.end());  // as CLI11 takes them
+    std::ranges::reverse(words);  // as CLI11 takes them
     try {
       app_.parse(words);
     } catch (const CLI::ParseError& error) {
@@ -175,8 +176,8 @@ class CommandLine {
     const auto dashes = std::ranges::find(words, "--");
     if (dashes != words.end()) run_.selection.command.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
-    if (run_.selection.command.empty() &&
-        std::ranges::count(words, "-h") + std::ranges::count(words, "--help") == 0) {
+    if (run_.selection.command.empty() && !std::ranges::contains(words, "-h") &&
+        !std::ranges::contains(words, "--help")) {
       throw JobError("record takes a program after --, as in: harness record -- ./app 1000");
     }
   }

@@ -58,8 +58,8 @@ int merge_files(const Words& shards, const std::string& output) {
   }
 
   const std::vector<Case>& cases = merged.result.cases;
-  const auto failed = std::count_if(cases.begin(), cases.end(),
-                                    [](const Case& each) { return is_failure(each.status); });
+  const auto failed =
+      std::ranges::count_if(cases, [](const Case& each) { return is_failure(each.status); });
   emit(fmt::format("{} cases from {} shards, of which {} failed\nResult: {}\n", cases.size(),
                    shards.size(), failed, output));
   return status_of(merged.result);

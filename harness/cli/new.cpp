@@ -20,7 +20,7 @@ int new_project(const std::string& name) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
   };
   if (plugin.empty() || std::isalpha(static_cast<unsigned char>(plugin[0])) == 0 ||
-      !std::all_of(plugin.begin(), plugin.end(), allowed)) {
+      !std::ranges::all_of(plugin, allowed)) {
     throw JobError(
         "'{}' cannot name a plugin: begin with a letter, and use letters, digits, _ and -", plugin);
   }

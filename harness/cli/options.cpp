@@ -1,5 +1,6 @@
 #include "cli/options.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 
@@ -86,7 +87,7 @@ void add_macros(std::vector<WorkloadConfig>& workloads, const Selection& selecti
     throw JobError("-D needs a plugin that is a .cu or .cpp file");
   }
   Words defines = selection.defines;
-  for (std::string& text : defines) text += text.find('=') == std::string::npos ? "=1" : "";
+  for (std::string& text : defines) text += !text.contains('=') ? "=1" : "";
   const Axes added = axes_of(defines, "-D");
   const Axes set = axes_of(selection.set, "--set");
   for (WorkloadConfig& workload : workloads) {
@@ -158,7 +159,7 @@ DiffOptions options_of(const Judging& judging) {
   Words valid(verdicts.begin(), verdicts.end());
   valid.emplace_back(kOutputChanged);
   for (const std::string& name : judging.allow) {
-    if (std::count(valid.begin(), valid.end(), name) == 0) {
+    if (!std::ranges::contains(valid, name)) {
       throw JobError("--allow: '{}' is not a verdict; {}", name, suggest(name, valid));
     }
   }

@@ -7,9 +7,7 @@
 namespace harness::cli {
 
 int status_of(const Result& result) {
-  const auto any = [&](auto test) {
-    return std::any_of(result.cases.begin(), result.cases.end(), test);
-  };
+  const auto any = [&](auto test) { return std::ranges::any_of(result.cases, test); };
   if (any([](const Case& each) { return is_failure(each.status); })) return 1;
   // One share of a job may well be empty.
   if (result.shard || any([](const Case& each) { return each.status == Status::ok; })) return 0;

@@ -153,7 +153,7 @@ Diff diff(const Result& before, const Result& after, const DiffOptions& options)
   if (!after.complete) made.exit_status = 2;
   decide_failures(made, options);
   if (!made.failures.empty()) made.exit_status = 1;
-  if (std::none_of(made.cases.begin(), made.cases.end(), was_compared)) {
+  if (std::ranges::none_of(made.cases, was_compared)) {
     made.notes.emplace_back("Nothing could be compared: no case ran comparably on both sides.");
     made.exit_status = 2;
   }

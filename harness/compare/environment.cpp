@@ -91,7 +91,7 @@ class Comparer {
     if (was.nvcc.empty() && was.host_compiler.empty()) return;
     for (const Library& library : was.libraries) {
       if (is_platform(library) || library.build_id.empty() ||
-          std::count(is.libraries.begin(), is.libraries.end(), library) == 0) {
+          !std::ranges::contains(is.libraries, library)) {
         continue;
       }
       note(fmt::format("Both builds of {} loaded the same shared library, {} {}.", name,

@@ -61,7 +61,7 @@ Spellings hidden_forms(const std::set<std::string>& own, const std::set<std::str
   for (const std::string& hidden : other) {
     if (own.contains(hidden) || !has_stand_in(hidden)) continue;
     std::vector<std::string> fits;
-    std::copy_if(own.begin(), own.end(), std::back_inserter(fits), [&](const std::string& path) {
+    std::ranges::copy_if(own, std::back_inserter(fits), [&](const std::string& path) {
       return !other.contains(path) && may_stand_for(hidden, path);
     });
     if (fits.size() == 1) forms.try_emplace(fits[0], hidden);

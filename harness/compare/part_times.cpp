@@ -53,9 +53,9 @@ std::vector<bool> runs_in_total(const Timing& whole, double total_ns) {
   const Estimate estimate = estimate_of(whole, Timer::cupti);
   std::vector<bool> kept(times.size());
   for (std::size_t i = 0; i < times.size(); ++i) {
-    kept[i] = std::ranges::count(estimate.strays, times[i]) == 0 &&
+    kept[i] = !std::ranges::contains(estimate.strays, times[i]) &&
               (std::abs(estimate.ns - total_ns) < 1 ||
-               std::ranges::count(whole.disturbed_runs, static_cast<int>(i)) == 0);
+               !std::ranges::contains(whole.disturbed_runs, static_cast<int>(i)));
   }
   return kept;
 }
@@ -77,7 +77,7 @@ Case case_of(const PartRuns& part, const Timing& whole, bool per_call) {
   Runs& runs = timing.runs[Timer::cupti];
   for (std::size_t i = 0; i < part.ns.size(); ++i) {
     if (per_call && part.calls[i] < 1) continue;
-    if (std::ranges::count(whole.disturbed_runs, static_cast<int>(i)) > 0)
+    if (std::ranges::contains(whole.disturbed_runs, static_cast<int>(i)))
       timing.disturbed_runs.push_back(static_cast<int>(runs.size()));
     runs.push_back({part.ns[i] / (per_call ? part.calls[i] : 1)});
   }

@@ -30,7 +30,7 @@ class OtherFailures {
   }
 
   bool include(const Case& timed) const {
-    return std::any_of(keys_.begin(), keys_.end(), [&](const auto& failed) {
+    return std::ranges::any_of(keys_, [&](const auto& failed) {
       return failed.second.contains(key_without(timed, failed.first));
     });
   }
@@ -69,12 +69,10 @@ bool is_surely_faster(const Case& rival, const Case& chosen) {
 
 void rank(Contest& contest, const OtherFailures& failures) {
   std::vector<const Case*>& ranked = contest.ranked;
-  std::copy_if(contest.entrants.begin(), contest.entrants.end(), std::back_inserter(ranked),
-               [&](const Case* each) {
-                 return each->status == Status::ok && has_trusted_time(*each) &&
-                        !failures.include(*each);
-               });
-  if (std::any_of(ranked.begin(), ranked.end(), std::mem_fn(&Case::verified))) {
+  std::ranges::copy_if(contest.entrants, std::back_inserter(ranked), [&](const Case* each) {
+    return each->status == Status::ok && has_trusted_time(*each) && !failures.include(*each);
+  });
+  if (std::ranges::any_of(ranked, std::mem_fn(&Case::verified))) {
     std::erase_if(ranked, std::not_fn(std::mem_fn(&Case::verified)));
   }
   // Each pair has its own timer, so all are ranked by their ratios to the one that beat the others.
@@ -90,8 +88,7 @@ void rank(Contest& contest, const OtherFailures& failures) {
   // The lowest of many times is a lucky one, so the job's own choice stands unless fresh runs
   // overturn it.
   const auto finalist = [&](int place) {
-    return std::find_if(ranked.begin(), ranked.end(),
-                        [&](const Case* each) { return each->finalist == place; });
+    return std::ranges::find_if(ranked, [&](const Case* each) { return each->finalist == place; });
   };
   auto chosen = finalist(1);
   const auto second = finalist(2);

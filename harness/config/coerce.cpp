@@ -94,7 +94,7 @@ Value coerce(const Value& written, const ParamInfo& param, const std::string& wh
   if (param.max && *value > *param.max) {
     throw refuse(fmt::format("is above the maximum of {} ({})", to_text(*param.max), param.help));
   }
-  if (!param.choices.empty() && std::count(param.choices.begin(), param.choices.end(), text) == 0) {
+  if (!param.choices.empty() && !std::ranges::contains(param.choices, text)) {
     throw refuse("is not a choice; " + suggest(text, param.choices));
   }
   return *value;
@@ -104,7 +104,7 @@ bool is_plainly_whole(const Value& written) {
   const std::string text = to_text(written);
   const auto number = whole_number(written);
   return number && (!std::holds_alternative<std::string>(written) ||
-                    std::to_string(*number) == text || text.find('^') != std::string::npos);
+                    std::to_string(*number) == text || text.contains('^'));
 }
 
 }  // namespace harness

@@ -17,9 +17,7 @@ constexpr std::size_t kPatternLimitBytes = 2000;
 constexpr auto kSyntax = std::regex::ECMAScript | std::regex::multiline | std::regex::nosubs |
                          std::regex_constants::__polynomial;
 
-bool is_among(char letter, std::string_view letters) {
-  return letters.find(letter) != std::string_view::npos;
-}
+bool is_among(char letter, std::string_view letters) { return letters.contains(letter); }
 
 std::string file_of(const std::string& word) { return std::filesystem::path(word).filename(); }
 
@@ -92,9 +90,8 @@ std::string default_name(const std::vector<std::string>& words) {
 }
 
 bool mentions(const std::vector<std::string>& words, const std::string& name) {
-  return std::ranges::any_of(words, [&](const std::string& word) {
-    return word.find("{" + name + "}") != std::string::npos;
-  });
+  return std::ranges::any_of(
+      words, [&](const std::string& word) { return word.contains("{" + name + "}"); });
 }
 
 std::vector<std::string> filled(std::vector<std::string> words, const Params& values) {

@@ -37,7 +37,7 @@ class Inspector : public nlohmann::json::json_sax_t {
   bool number_unsigned(number_unsigned_t) override { return true; }
   bool number_float(number_float_t, const string_t&) override { return true; }
   bool string(string_t& text) override {
-    if (text.find('\0') == std::string::npos) return true;
+    if (!text.contains('\0')) return true;
     throw JobError("{}: a string holds \\u0000", name_);
   }
   bool binary(binary_t&) override { return true; }

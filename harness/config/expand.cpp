@@ -27,8 +27,7 @@ Axes replaced_in(Mode mode, const WorkloadConfig& workload, const Overrides& ove
   Axes replaced = found->second;
   const std::vector<Mode>& modes = modes_of(workload, overrides);
   std::erase_if(replaced, [&](const auto& axis) {
-    return overrides.set.contains(axis.first) &&
-           std::all_of(modes.begin(), modes.end(), [&](Mode other) {
+    return overrides.set.contains(axis.first) && std::ranges::all_of(modes, [&](Mode other) {
              const auto axes = workload.mode_params.find(other);
              return axes != workload.mode_params.end() && axes->second.contains(axis.first);
            });
@@ -169,9 +168,8 @@ class Expansion {
 
   std::vector<CaseSpec> finish() {
     const auto require_known = [&](const std::string& name, const char* option) {
-      const bool known = std::any_of(cases_.begin(), cases_.end(), [&](const CaseSpec& spec) {
-        return spec.params.contains(name);
-      });
+      const bool known = std::ranges::any_of(
+          cases_, [&](const CaseSpec& spec) { return spec.params.contains(name); });
       if (!known && !cases_.empty()) find_param(*cases_[0].info, name, option);
     };
     for (const auto& axis : overrides_.set) {

@@ -23,10 +23,9 @@ bool runs(const std::string& code, int gpu) {
 }
 
 bool holds(const PluginBuild& plugin, std::string_view prefix, const Device& gpu) {
-  return std::any_of(plugin.architectures.begin(), plugin.architectures.end(),
-                     [&](const std::string& code) {
-                       return code.starts_with(prefix) && runs(code, gpu.architecture);
-                     });
+  return std::ranges::any_of(plugin.architectures, [&](const std::string& code) {
+    return code.starts_with(prefix) && runs(code, gpu.architecture);
+  });
 }
 
 }  // namespace
@@ -41,8 +40,8 @@ std::string slicing_advice(double kernel_ns, double limit_s, const DiagnosisCont
   std::string advice =
       fmt::format("Split the work into {} launches or more, each half the limit or less.",
                   std::ceil(2 * kernel_ns / 1e9 / limit_s));
-  const auto spare = std::find_if(context.gpus.begin(), context.gpus.end(),
-                                  [](const Device& gpu) { return !gpu.watchdog; });
+  const auto spare =
+      std::ranges::find_if(context.gpus, [](const Device& gpu) { return !gpu.watchdog; });
   if (spare != context.gpus.end()) {
     advice += fmt::format(" GPU {} ({}) has no watchdog.", spare->index, spare->name);
   }

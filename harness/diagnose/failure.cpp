@@ -24,8 +24,7 @@ std::string cuda_error_in(const std::string& text) {
 }
 
 bool expects_nan(const std::string& text) {
-  return text.find("nan, expected nan") != std::string::npos ||
-         text.find("nan, expected -nan") != std::string::npos;
+  return text.contains("nan, expected nan") || text.contains("nan, expected -nan");
 }
 
 std::optional<Diagnosis> passed_limit(const RefusedLaunch& launch) {

@@ -70,9 +70,7 @@ class Examination {
     if (!survey_.has_driver) {
       say(Level::note, "there is no NVIDIA driver, so workloads run their CPU forms");
     } else if (!survey_.error.empty()) {
-      const auto has = [&](const char* name) {
-        return survey_.error.find(name) != std::string::npos;
-      };
+      const auto has = [&](const char* name) { return survey_.error.contains(name); };
       say(Level::problem,
           fmt::format(
               "the driver fails: {}. {}", survey_.error,

@@ -157,7 +157,7 @@ std::vector<Diagnosis> notes_on(const Case& result, const DiagnosisContext& cont
 }
 
 std::optional<Diagnosis> diagnose_refusal(const std::string& complaint) {
-  const auto has = [&](const char* words) { return complaint.find(words) != std::string::npos; };
+  const auto has = [&](const char* words) { return complaint.contains(words); };
   if (!has("Device not supported") && !has("debugger interface") && !has("debugging features"))
     return std::nullopt;
   constexpr std::string_view kWsl =
@@ -182,8 +182,9 @@ std::vector<Diagnosis> explain(const std::vector<Finding>& findings) {
                first.kind == "misaligned_read" || first.kind == "misaligned_write"
                    ? "An access must be aligned to its size."
                    : "")};
-  if (std::any_of(findings.begin(), findings.end(),
-                  [](const Finding& each) { return each.file.empty() && !each.offset.empty(); })) {
+  if (std::ranges::any_of(findings, [](const Finding& each) {
+        return each.file.empty() && !each.offset.empty();
+      })) {
     diagnoses.push_back(diagnose("no_line_info", "the code has no line information"));
   }
   return diagnoses;

@@ -79,8 +79,8 @@ bool arguments_differ(const Case& a, const Case& b) {
 }
 
 bool has_diagnosis(const Case& result, std::string_view code) {
-  return std::any_of(result.diagnoses.begin(), result.diagnoses.end(),
-                     [&](const Diagnosis& diagnosis) { return diagnosis.code == code; });
+  return std::ranges::any_of(result.diagnoses,
+                             [&](const Diagnosis& diagnosis) { return diagnosis.code == code; });
 }
 
 }  // namespace harness

@@ -76,8 +76,8 @@ bool is_platform(const Library& library) {
   constexpr std::array kPrefixes{"libc.",      "libm.",           "libstdc++.",  "libgcc_s.",
                                  "libdl.",     "librt.",          "libpthread.", "libcuda.",
                                  "libnvidia-", "libcudadebugger."};
-  return std::any_of(kPrefixes.begin(), kPrefixes.end(),
-                     [&](const char* prefix) { return library.name.starts_with(prefix); });
+  return std::ranges::any_of(kPrefixes,
+                             [&](const char* prefix) { return library.name.starts_with(prefix); });
 }
 
 std::optional<std::string> changed_variable(const Variables& was, const Variables& is) {
@@ -100,7 +100,7 @@ std::optional<std::string> changed_library(const std::vector<Library>& was,
   }
   for (const Library& library : is) {
     const auto namesake = [&](const Library& each) { return each.name == library.name; };
-    if (!shared.contains(library.name) && std::any_of(was.begin(), was.end(), namesake)) {
+    if (!shared.contains(library.name) && std::ranges::any_of(was, namesake)) {
       return "the library " + library.name;
     }
   }

@@ -105,7 +105,7 @@ void label_namesakes(const std::string& bare, const std::set<std::string>& group
     }
     std::vector<std::string> telling;
     for (const auto& [count, word] : rarest) {
-      if (telling.size() < kMostWords && std::ranges::count(telling, word) == 0)
+      if (telling.size() < kMostWords && !std::ranges::contains(telling, word))
         telling.push_back(word);
     }
     const std::string words = fmt::to_string(fmt::join(telling, " "));

@@ -46,9 +46,8 @@ void require_one_job(const std::vector<NamedResult>& shards) {
 
 void add_plugins(std::vector<PluginBuild>& plugins, const NamedResult& shard) {
   for (const PluginBuild& plugin : shard.result.environment.plugins) {
-    const auto known = std::find_if(plugins.begin(), plugins.end(), [&](const PluginBuild& each) {
-      return each.name == plugin.name;
-    });
+    const auto known = std::ranges::find_if(
+        plugins, [&](const PluginBuild& each) { return each.name == plugin.name; });
     if (known == plugins.end()) {
       plugins.push_back(plugin);
       continue;

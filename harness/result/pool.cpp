@@ -30,7 +30,7 @@ void add_runs(Timing& to, const Timing& more) {
   for (const int run : more.disturbed_runs)
     to.disturbed_runs.push_back(earlier + std::min(run, INT32_MAX / 2));
   for (const std::string& cause : more.disturbances) {
-    if (std::ranges::count(to.disturbances, cause) == 0) to.disturbances.push_back(cause);
+    if (!std::ranges::contains(to.disturbances, cause)) to.disturbances.push_back(cause);
   }
   to.scaled_to_mhz = 0;
   to.timer = std::max(to.timer, more.timer);
@@ -65,7 +65,7 @@ std::vector<int> add_devices(std::vector<Device>& to, const std::vector<Device>&
   for (const Device& device : more) {
     int place = 0;
     while (place < std::ssize(to) &&
-           (to[place].name != device.name || std::ranges::count(places, place) > 0))
+           (to[place].name != device.name || std::ranges::contains(places, place)))
       ++place;
     if (place == std::ssize(to)) to.push_back(device);
     if (to[place].uuid != device.uuid) to[place].uuid = "several";

@@ -30,7 +30,7 @@ std::string with_replaced(const std::string& text, const std::string& path,
 }  // namespace
 
 std::string anonymous(const std::string& text, std::string_view home, std::string_view user) {
-  if (text.find('/') == std::string::npos) return text;
+  if (!text.contains('/')) return text;
   std::string longer = variable("HOME");
   while (longer.ends_with('/')) longer.pop_back();
   std::error_code missing;
@@ -40,14 +40,12 @@ std::string anonymous(const std::string& text, std::string_view home, std::strin
                        "/" + variable("USER"), fmt::format("/{}", user));
 }
 
-bool has_stand_in(const std::string& text) {
-  return text.find('~') != std::string::npos || text.find("/$USER") != std::string::npos;
-}
+bool has_stand_in(const std::string& text) { return text.contains('~') || text.contains("/$USER"); }
 
 bool may_stand_for(const std::string& hidden, const std::string& text) {
   std::string pattern;
   for (const char letter : hidden) {
-    if (std::string_view("\\*?[(").find(letter) != std::string_view::npos) pattern += '\\';
+    if (std::string_view("\\*?[(").contains(letter)) pattern += '\\';
     pattern += letter;
   }
   boost::replace_all(pattern, "~", "/*");

@@ -143,7 +143,7 @@ void CaseRecord::add(const Reading& reading, int own_processes) {
   if (reading.own_power_cap) power_capped_ = true;
   if (!causes.empty()) timing.disturbed_runs.push_back(runs_ - 1);
   for (const std::string& cause : causes) {
-    if (std::count(timing.disturbances.begin(), timing.disturbances.end(), cause) == 0) {
+    if (!std::ranges::contains(timing.disturbances, cause)) {
       timing.disturbances.push_back(cause);
     }
   }

@@ -60,7 +60,7 @@ Device this_cpu(std::string note) {
 
 DeviceMonitor::DeviceMonitor(std::string choice) : choice_(std::move(choice)) {
   const std::vector<std::string> words{"auto", "cpu", "gpu", "all"};
-  if (!is_number(choice_) && std::count(words.begin(), words.end(), choice_) == 0) {
+  if (!is_number(choice_) && !std::ranges::contains(words, choice_)) {
     throw JobError("--device: '{}' is not a device or a GPU's number; {}", choice_,
                    suggest(choice_, words));
   }

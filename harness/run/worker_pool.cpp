@@ -48,7 +48,7 @@ WorkerPool::Wave WorkerPool::take_wave(std::deque<Batch>& queue) const {
     std::erase_if(batch, [](const CaseRecord* record) { return record->is_closed(); });
     if (batch.empty()) continue;
     const bool ours_to_set = job_.can_choose_queues(*batch[0]);
-    const bool one_queue = ours_to_set && std::all_of(batch.begin(), batch.end(), one_queue_may_do);
+    const bool one_queue = ours_to_set && std::ranges::all_of(batch, one_queue_may_do);
     earlier.insert(batch.begin(), batch.end());
     wave.push_back({std::move(batch), one_queue});
   }
@@ -181,7 +181,7 @@ bool WorkerPool::recover(Turn& turn, CaseRecord& record, const Request& request,
 
 // Fails the case that left behind the thread that crashed, if there is one.
 bool WorkerPool::fail_thread_owner(const Turn& turn, const Failure& failure,
-                              const CaseRecord* unless) const {
+                                   const CaseRecord* unless) const {
   const auto owner = turn.thread_owners.find(failure.thread);
   if (owner == turn.thread_owners.end() || owner->second == unless) return false;
   CaseRecord& failed = *owner->second;
@@ -202,7 +202,7 @@ void WorkerPool::end_all_workers() {
 }
 
 void WorkerPool::fail_case(const Turn& turn, CaseRecord& record, const Request& request,
-                       const Failure& failure) const {
+                           const Failure& failure) const {
   Batch earlier = turn.served;
   std::erase(earlier, &record);
   if (earlier.empty() || failure.after_right_launches) {
@@ -222,7 +222,7 @@ void WorkerPool::fail_case(const Turn& turn, CaseRecord& record, const Request& 
 
 void WorkerPool::add_reading(CaseRecord& record) {
   const auto is_capped = [](const Reading& reading) {
-    return std::ranges::count(reading.throttled, kPowerCap) > 0;
+    return std::ranges::contains(reading.throttled, kPowerCap);
   };
   if (seconds_since(read_at_) > kReadingLifeS) {
     reading_ = job_.monitor.read(job_.device);

@@ -21,8 +21,9 @@ constexpr double kFreedomOfAssumed = 100;
 // levels, each with its own luck.
 Mean tested(const Estimate& own, const Estimate& other, Timer timer, double tick_ns) {
   std::vector<double> times = own.kept;
-  std::copy_if(own.strays.begin(), own.strays.end(), std::back_inserter(times),
-               [&](double ns) { return std::abs(ns - other.ns) < std::abs(ns - own.ns) / 4; });
+  std::ranges::copy_if(own.strays, std::back_inserter(times), [&](double ns) {
+    return std::abs(ns - other.ns) < std::abs(ns - own.ns) / 4;
+  });
   Mean mean = mean_of(times);
   mean.value = std::max(mean.value, kLeastNs);
   const double rounding = tick_ns * tick_ns / 12 / mean.count;  // equal ticks hide some scatter

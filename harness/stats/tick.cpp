@@ -19,8 +19,8 @@ bool lies_on(const Runs& runs, double tick_ns) {
     constexpr double kFloatError = 2e-7;  // events come as floats
     return std::abs(ns - tick_ns * std::round(ns / tick_ns)) <= kJitterNs + kFloatError * ns;
   };
-  return std::all_of(runs.begin(), runs.end(),
-                     [&](const Run& run) { return std::all_of(run.begin(), run.end(), on_grid); });
+  return std::ranges::all_of(runs,
+                             [&](const Run& run) { return std::ranges::all_of(run, on_grid); });
 }
 
 // The smallest step within a run, if every sample is a whole number of such steps; or else 0.

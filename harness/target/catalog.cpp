@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 namespace {
 
 bool is_path(const std::string& plugin) {
-  return plugin.find('/') != std::string::npos || plugin.ends_with(".so") || is_source_file(plugin);
+  return plugin.contains('/') || plugin.ends_with(".so") || is_source_file(plugin);
 }
 
 fs::path existing_folder(const fs::path& folder) {

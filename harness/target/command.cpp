@@ -164,8 +164,7 @@ class CommandRunner final : public Runner {
     variables.insert(how_.variables.begin(), how_.variables.end());
     ran = execute(words, folder_, variables, seconds);
     // compute-sanitizer is inside a program that never uses CUDA too, but checks nothing there.
-    const bool idle =
-        ran.output_tail.find("before first instrumented API call") != std::string::npos;
+    const bool idle = ran.output_tail.contains("before first instrumented API call");
     tool_ = idle ? "" : witnessed_tool(scratch.path());
     ran.output = without_sanitizer_lines(ran.output);
     TracedRun answer;
@@ -198,8 +197,7 @@ CommandTarget::CommandTarget(const WorkloadConfig& workload, std::string side, V
   const fs::path program = find_program(first, folder_);
   if (program.empty()) {
     throw JobError("{}command: {} is not {}", workload.where, first,
-                   first.find('/') == std::string::npos
-                       ? "on PATH; a program in this folder is written ./" + first
+                   !first.contains('/') ? "on PATH; a program in this folder is written ./" + first
                    : folder_.empty()
                        ? "a program that can be run"
                        : "a program that can be run; a path is relative to the config");

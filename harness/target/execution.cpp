@@ -35,7 +35,7 @@ void cut_middle(Execution& ran) {
 }  // namespace
 
 fs::path find_program(const std::string& word, const fs::path& folder) {
-  if (word.find('/') != std::string::npos) {
+  if (word.contains('/')) {
     return is_program(folder / word) ? fs::absolute(folder / word) : fs::path();
   }
   std::istringstream places(variable("PATH"));

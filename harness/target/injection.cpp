@@ -126,13 +126,12 @@ bool escapes_tracer(pid_t pid) {
   const std::string tracer = tracer_path();
   // Reading a process's maps holds it up, so that is left for the few that lack the variables.
   const std::string variables = file_of_process(pid, "environ");
-  if (variables.find(fmt::format("{}={}", kInjection, tracer)) != std::string::npos &&
-      variables.find(kFolderVariable) != std::string::npos) {
+  if (variables.contains(fmt::format("{}={}", kInjection, tracer)) &&
+      variables.contains(kFolderVariable)) {
     return false;
   }
   const std::string maps = file_of_process(pid, "maps");
-  return maps.find("/dev/nvidia-uvm") != std::string::npos &&
-         maps.find(tracer) == std::string::npos;
+  return maps.contains("/dev/nvidia-uvm") && !maps.contains(tracer);
 }
 
 TracedRun read_traces(const Start& how, const fs::path& folder, const Execution& ran,

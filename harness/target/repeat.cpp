@@ -17,9 +17,8 @@ namespace harness {
 namespace {
 
 std::string quoted(const std::string& word) {
-  const bool plain = std::all_of(word.begin(), word.end(), [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-+=.,/:").find(letter) != std::string_view::npos;
+  const bool plain = std::ranges::all_of(word, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("_-+=.,/:").contains(letter);
   });
   if (plain && anonymous(word) == word) return word;
   // The result file's own stand-ins would not be expanded inside quotes, or after `=`.

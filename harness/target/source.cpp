@@ -233,8 +233,8 @@ void SourceTarget::compile_for(std::vector<CaseSpec>& cases) {
     if (spec.info.get() == &info_) needed.insert(defines_in(spec.params));
   }
   std::vector<Params> missing;
-  std::copy_if(needed.begin(), needed.end(), std::back_inserter(missing),
-               [&](const Params& defines) { return !variants_.contains(defines); });
+  std::ranges::copy_if(needed, std::back_inserter(missing),
+                       [&](const Params& defines) { return !variants_.contains(defines); });
   compile(missing);
 
   // nvcc never gives the same bytes twice, so the hash is of what went in.

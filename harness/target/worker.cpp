@@ -30,7 +30,7 @@ std::vector<std::string> readable(const std::vector<std::string>& frames) {
   std::vector<std::string> shown;
   for (const std::string& frame : frames) {
     const std::string text = demangled(frame);
-    const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+    const auto has = [&](const char* part) { return text.contains(part); };
     if (has("std_function.h") || has("invoke.h") || has("entry.hpp") || has("_Function_handler") ||
         text.starts_with("_FUN ")) {
       continue;

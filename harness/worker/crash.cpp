@@ -54,7 +54,7 @@ std::span<const Symbol> interrupted_frames(void* handler_returns_to) {
 void add_frames(std::span<const Symbol> frames) {
   for (std::size_t i = 0; i < std::min(frames.size(), kMaxFrames); ++i) {
     const auto& [function, file, line] = frames[i];
-    if (i > 0 && function.find("7harness6worker") != std::string_view::npos) return;
+    if (i > 0 && function.contains("7harness6worker")) return;
     last_words.add("%s\"", i == 0 ? "" : ",");
     last_words.add_name(function);
     if (!file.empty()) {

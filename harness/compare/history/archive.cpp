@@ -42,9 +42,7 @@ Point point_of(const Case& each) {
   for (const auto& entry : timing.runs) {
     if (entry.first != timing.timer) point.times.push_back(time_on(timing, entry.first));
   }
-  if (timing.scaled_to_mhz > 0) {
-    point.clock_mhz = static_cast<float>(timing.scaled_to_mhz);
-  } else if (!timing.sm_clock_mhz.empty()) {
+  if (!timing.sm_clock_mhz.empty()) {
     point.clock_mhz =
         static_cast<float>(median({timing.sm_clock_mhz.begin(), timing.sm_clock_mhz.end()}));
   }

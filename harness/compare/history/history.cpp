@@ -241,7 +241,7 @@ class HistoryBuilder {
     const auto lacks = [&](std::size_t at) {
       const Result& head = archive_.results[at].head;
       return head.complete && !head.shard && would_have(head, points) &&
-             std::ranges::count(head.not_run, part_of(each.track->id)) == 0;
+             !std::ranges::contains(head.not_run, part_of(each.track->id));
     };
     const std::size_t first = points.front().at;
     if (std::ranges::any_of(std::views::iota(std::size_t{0}, first), lacks))

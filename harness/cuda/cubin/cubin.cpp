@@ -161,7 +161,7 @@ class Cubin {
     std::vector<std::size_t> reached{first};
     for (std::size_t i = 0; i < reached.size(); ++i) {
       for (const auto& call : calls_[reached[i]]) {
-        if (std::ranges::count(reached, call.second) == 0) reached.push_back(call.second);
+        if (!std::ranges::contains(reached, call.second)) reached.push_back(call.second);
       }
     }
     return reached;

@@ -89,8 +89,7 @@ Findings group_records(const std::vector<Record>& records, const std::vector<Buf
       finding.message += fmt::format(", {} the buffer '{}' ({} bytes)", group.nearest.side,
                                      buffer->name, buffer->bytes);
     }
-    if (std::any_of(suppress.begin(), suppress.end(),
-                    [&](auto& rule) { return matches(rule, finding); })) {
+    if (std::ranges::any_of(suppress, [&](auto& rule) { return matches(rule, finding); })) {
       ++all.suppressed;
     } else {
       (finding.kind == kApiError ? all.handled_api_errors : all.findings)

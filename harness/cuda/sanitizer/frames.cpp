@@ -13,9 +13,9 @@ bool is_library(std::string_view function) {
       "cuLaunch", "libcudart", "cub::",     "thrust::", "cooperative_groups::",
       "atomic"};
   if (function.starts_with("void ")) function.remove_prefix(5);
-  return function.empty() ||
-         std::any_of(kPrefixes.begin(), kPrefixes.end(),
-                     [&](const char* prefix) { return function.starts_with(prefix); });
+  return function.empty() || std::ranges::any_of(kPrefixes, [&](const char* prefix) {
+           return function.starts_with(prefix);
+         });
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ std::string file_name(std::string_view path) {
 
 void locate(Finding& finding, const std::vector<pugi::xml_node>& frames, const FrameTags& tags) {
   if (frames.empty()) return;
-  const auto own = std::find_if(frames.begin(), frames.end(), [&](const pugi::xml_node& frame) {
+  const auto own = std::ranges::find_if(frames, [&](const pugi::xml_node& frame) {
     return !is_library(frame.child_value(tags.function));
   });
   const pugi::xml_node frame = own == frames.end() ? frames[0] : *own;

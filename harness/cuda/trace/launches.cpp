@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace harness {
@@ -56,8 +58,8 @@ bool Launches::can_read(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   // take the arguments of cudaLaunchKernel, and older headers have no names for the first two.
   constexpr std::array<CUpti_CallbackId, 3> kAlike{
       505, 506, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_ptsz_v7000};
-  return std::ranges::count(kLaunchCallbacks, std::pair(domain, id)) > 0 ||
-         (domain == CUPTI_CB_DOMAIN_RUNTIME_API && std::ranges::count(kAlike, id) > 0);
+  return std::ranges::contains(kLaunchCallbacks, std::pair(domain, id)) ||
+         (domain == CUPTI_CB_DOMAIN_RUNTIME_API && std::ranges::contains(kAlike, id));
 }
 
 CUfunction Launches::function_of(CUpti_CallbackDomain domain, CUpti_CallbackId id,

@@ -75,10 +75,10 @@ double on_tick(double ns, double tick_ns) {
 
 bool escapes_marks(const Trace& trace) {
   std::vector<Span> marks;
-  std::copy_if(trace.spans.begin(), trace.spans.end(), std::back_inserter(marks), is_mark);
+  std::ranges::copy_if(trace.spans, std::back_inserter(marks), is_mark);
   if (marks.empty() || marks.size() % 2 != 0) return true;
   std::size_t next = 0;  // the first mark that starts after the span at hand
-  return std::any_of(trace.spans.begin(), trace.spans.end(), [&](const Span& span) {
+  return std::ranges::any_of(trace.spans, [&](const Span& span) {
     if (!is_work(span) || span.lane == marks[0].lane) return false;
     while (next < marks.size() && marks[next].start_ns <= span.start_ns) ++next;
     return next % 2 == 0 || span.end_ns > marks[next].end_ns;
@@ -86,15 +86,15 @@ bool escapes_marks(const Trace& trace) {
 }
 
 bool keeps_to_one_stream(const Trace& trace) {
-  const auto mark = std::find_if(trace.spans.begin(), trace.spans.end(), is_mark);
+  const auto mark = std::ranges::find_if(trace.spans, is_mark);
   return trace.complete && mark != trace.spans.end() &&
-         std::none_of(trace.spans.begin(), trace.spans.end(), [&](const Span& span) {
+         std::ranges::none_of(trace.spans, [&](const Span& span) {
            return is_work(span) && (span.lane != mark->lane || span.in_graph);
          });
 }
 
 std::int64_t count_operations(const Trace& trace) {
-  return std::count_if(trace.spans.begin(), trace.spans.end(), is_work);
+  return std::ranges::count_if(trace.spans, is_work);
 }
 
 Kernel kernel_of(const Span& span) {

@@ -7,8 +7,7 @@ namespace harness {
 std::vector<std::size_t> Table::shown_columns() const {
   std::vector<std::size_t> shown;
   for (std::size_t column = 0; column < columns.size(); ++column) {
-    if (std::any_of(rows.begin(), rows.end(),
-                    [&](auto& row) { return !row[column].text.empty(); })) {
+    if (std::ranges::any_of(rows, [&](auto& row) { return !row[column].text.empty(); })) {
       shown.push_back(column);
     }
   }

@@ -24,7 +24,7 @@ std::string escaped(const std::string& raw) {
       safe += letter == '<' ? "&lt;" : "&amp;";
       continue;
     }
-    const bool marks = std::string_view("\\`*[]|#~$").find(letter) != std::string_view::npos ||
+    const bool marks = std::string_view("\\`*[]|#~$").contains(letter) ||
                        (letter == '_' && !inside_word(i)) ||
                        (i == 0 && (letter == '>' || letter == '-' || letter == '+'));
     if (marks) safe += '\\';
@@ -57,7 +57,7 @@ struct Markdown {
       return;
     }
     std::string fence = "```";
-    while (line.text.find(fence) != std::string::npos) fence += '`';
+    while (line.text.contains(fence)) fence += '`';
     text += fmt::format("{0}\n{1}{2}{0}\n", fence, printable(line.text, true),
                         line.text.ends_with('\n') ? "" : "\n");
   }

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kGap = 2;
 
 std::size_t width_of(const std::string& text) {
-  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 class Terminal {

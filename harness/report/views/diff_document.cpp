@@ -46,8 +46,7 @@ void add_environment(Document& document, const Diff& diff) {
   std::vector<std::pair<std::string, std::vector<std::string>>> changes;
   for (const Difference& each : diff.environment) {
     const std::string change = fmt::format("{}: {} -> {}", each.what, each.before, each.after);
-    auto known = std::find_if(changes.begin(), changes.end(),
-                              [&](auto& entry) { return entry.first == change; });
+    auto known = std::ranges::find_if(changes, [&](auto& entry) { return entry.first == change; });
     if (known == changes.end()) known = changes.insert(known, {change, {}});
     if (!each.plugin.empty()) known->second.push_back(each.plugin);
   }

@@ -40,7 +40,7 @@ std::string size_parameter(const Group& group, const std::vector<Sided>& cases) 
     bool fits = true;
     for (const auto& [side, each] : cases) {
       const std::optional<double> value = number_in(*each, name);
-      fits = fits && value && std::ranges::count(each->best, name) == 0;
+      fits = fits && value && !std::ranges::contains(each->best, name);
       if (!fits) break;
       double& least = least_work.try_emplace(*value, work_of(*each)).first->second;
       least = std::min(least, work_of(*each));
@@ -119,7 +119,7 @@ void add_sweep_charts(pugi::xml_node body, const Group& group, std::vector<Sided
   // Cases that compete share a panel.
   const Case& first = *cases[0].second;
   const auto competes = [&](const std::string& name) {
-    return first.best.empty() || std::ranges::count(first.best, name) > 0;
+    return first.best.empty() || std::ranges::contains(first.best, name);
   };
   const Group apart = narrowed(rest, std::not_fn(competes));
   std::map<std::string, std::vector<Sided>> panels;

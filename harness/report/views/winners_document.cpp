@@ -18,7 +18,7 @@ constexpr std::size_t kMostTiesNamed = 6;
 std::string choice_of(const Case& each) {
   Params chosen = each.params;
   std::erase_if(chosen,
-                [&](const auto& param) { return std::ranges::count(each.best, param.first) == 0; });
+                [&](const auto& param) { return !std::ranges::contains(each.best, param.first); });
   return to_text(chosen);
 }
 
@@ -42,7 +42,7 @@ void add_remarks(Remarks& remarks, const Case& row, const Contest& contest) {
   }
   for (const Case* each : contest.entrants) {
     if (!each->timing || each->timing->time_ns >= winner.timing->time_ns ||
-        std::ranges::count(contest.ranked, each) > 0) {
+        std::ranges::contains(contest.ranked, each)) {
       continue;
     }
     return remarks.add(row, fmt::format("{} reads faster, but {}", choice_of(*each),

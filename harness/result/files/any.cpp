@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 bool is_foreign_text(std::string_view text) {
   constexpr std::size_t kHeadBytes = 256;
   return text.substr(0, kHeadBytes).find("\"schema_version\"") == std::string_view::npos &&
-         text.find("\"benchmarks\"") != std::string_view::npos;
+         text.contains("\"benchmarks\"");
 }
 
 std::string modified(const fs::path& path) {

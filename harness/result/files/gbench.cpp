@@ -49,8 +49,7 @@ CaseId id_of(const std::string& name) {
   std::getline(parts, id.plugin, '/');
   int arguments = 0;
   for (std::string part; std::getline(parts, part, '/');) {
-    const std::size_t mark =
-        part.find("::") == std::string::npos ? part.find_first_of(":=") : std::string::npos;
+    const std::size_t mark = !part.contains("::") ? part.find_first_of(":=") : std::string::npos;
     if (mark != std::string::npos && !id.params.contains(part.substr(0, mark))) {
       id.params[part.substr(0, mark)] = value_in(part.substr(mark + 1));
     } else if (part == "real_time" || part == "manual_time" || part == "process_time") {

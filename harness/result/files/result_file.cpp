@@ -30,7 +30,7 @@ void validate(Case& result, const std::string& where) {
     return !run.empty() && *std::min_element(run.begin(), run.end()) >= 0;
   };
   for (const auto& [timer, runs] : result.timing->runs) {
-    if (runs.empty() || !std::all_of(runs.begin(), runs.end(), usable)) {
+    if (runs.empty() || !std::ranges::all_of(runs, usable)) {
       throw JobError("{}.timing.runs.{} has no runs, an empty run or a negative time", where,
                      name_of(timer));
     }

@@ -81,7 +81,7 @@ std::optional<Failure> silent_launch_in(const Report& report) {
     const Finding& call = entry.finding;
     if (call.kind != kApiError) continue;
     if (call.function.ends_with("LastError")) silent.reset();
-    if (silent || call.function.find("cudaLaunch") == std::string::npos) continue;
+    if (silent || !call.function.contains("cudaLaunch")) continue;
     silent = Failure{.message = fmt::format("{} gave {}, and the program never asked for the error",
                                             call.function, call.message),
                      .phase = Phase::command};
@@ -258,11 +258,11 @@ class SanitizerRun {
     CaseRecord& record = *batch.back();
     if (is_failure(record.result(job_.context_of(record.spec())).status)) return;
     fail_after_others(job_, record, failure, std::span(batch).first(batch.size() - 1),
-                    [&](std::span<CaseRecord* const> others) {
-                      Batch again(others.begin(), others.end());
-                      again.push_back(&record);
-                      return attempt(again).failure;
-                    });
+                      [&](std::span<CaseRecord* const> others) {
+                        Batch again(others.begin(), others.end());
+                        again.push_back(&record);
+                        return attempt(again).failure;
+                      });
   }
 
   void accept(CaseRecord& record, std::size_t index, const Attempt& made) const {
@@ -321,7 +321,8 @@ class SanitizerRun {
                           made.failure ? std::vector<Library>{} : made.outcomes[0].libraries);
   }
 
-  // Findings outrank whatever else the case ended with. A CUDA error after one only follows from it.
+  // Findings outrank whatever else the case ended with. A CUDA error after one only follows from
+  // it.
   static void add_findings(Case& result, const std::vector<Finding>& findings) {
     if (result.status == Status::error) {
       std::erase_if(result.diagnoses,

@@ -13,7 +13,7 @@ namespace {
 // Odd rounds run the batches backwards, so that steady drift favours no side of an `ab`.
 void append_round(std::deque<Batch>& queue, const Records& records, int round) {
   std::vector<Batch> batches = batches_of(records);
-  if (round % 2 == 1) std::reverse(batches.begin(), batches.end());
+  if (round % 2 == 1) std::ranges::reverse(batches);
   queue.insert(queue.end(), batches.begin(), batches.end());
 }
 
@@ -52,11 +52,10 @@ Records fill_spare_time(Records all, const Records& wanted, double spare_s) {
   const auto is_chosen = [&](const CaseRecord* record) { return chosen.contains(record); };
   Records others;
   for (const Batch& batch : batches_of(all)) {
-    if (std::none_of(batch.begin(), batch.end(), is_chosen)) continue;
-    std::copy_if(batch.begin(), batch.end(), std::back_inserter(others),
-                 [&](const CaseRecord* record) {
-                   return !is_chosen(record) && record->runs() < kRunsInSpareTime;
-                 });
+    if (std::ranges::none_of(batch, is_chosen)) continue;
+    std::ranges::copy_if(batch, std::back_inserter(others), [&](const CaseRecord* record) {
+      return !is_chosen(record) && record->runs() < kRunsInSpareTime;
+    });
   }
   for (const CaseRecord* other : affordable(others, spare_s, 0)) chosen.insert(other);
   std::erase_if(all, std::not_fn(is_chosen));

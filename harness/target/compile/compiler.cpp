@@ -214,7 +214,7 @@ std::string first_error(const std::string& printed) {
   for (std::string line; std::getline(lines, line);) {
     for (const char* sign :
          {"error:", "error #", "error  ", "fatal  ", "undefined reference", "cannot find"}) {
-      if (line.find(sign) != std::string::npos) return line;
+      if (line.contains(sign)) return line;
     }
   }
   return printed.substr(0, printed.find('\n'));

@@ -37,7 +37,7 @@ Words inert_flags(const Words& flags) {
     }
     // nvcc hands its flags to a shell, and not all of them in quotes.
     const bool plain = flag.find_first_of("$`\"'\\;|&<>()@\t\n") == std::string::npos &&
-                       (flag.starts_with("-I") || flag.find(' ') == std::string::npos);
+                       (flag.starts_with("-I") || !flag.contains(' '));
     if (keeping && plain) kept.push_back(flag);
   }
   return kept;

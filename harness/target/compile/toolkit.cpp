@@ -48,8 +48,7 @@ std::vector<std::string> flags_for_cudaarchs(const std::string& list) {
 }
 
 std::string program_named(const std::string& name, const char* variable_name) {
-  const fs::path path =
-      name.find('/') == std::string::npos ? find_toolkit_program(name) : fs::absolute(name);
+  const fs::path path = !name.contains('/') ? find_toolkit_program(name) : fs::absolute(name);
   if (!exists(path))
     throw JobError("{} is '{}', and there is no such program", variable_name, name);
   return path;

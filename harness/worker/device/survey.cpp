@@ -64,8 +64,7 @@ int count_processes(void* gpu) {
   std::erase_if(busy, [](const ProcessUse& use) { return use.sm_percent < kBusyPercent; });
   std::erase_if(drawing, [&](const ProcessInfo& process) {
     const auto same = [&](const auto& other) { return other.pid == process.pid; };
-    return std::none_of(busy.begin(), busy.end(), same) ||
-           std::any_of(computing.begin(), computing.end(), same);
+    return std::ranges::none_of(busy, same) || std::ranges::any_of(computing, same);
   });
   return static_cast<int>(computing.size() + drawing.size());
 }
@@ -84,7 +83,7 @@ std::string dotted(int version) {
 
 // As nvidia-smi and NVML write it. A MIG instance has a name such as "NVIDIA A100 MIG 1g.5gb".
 std::string uuid_text(const cudaUUID_t& uuid, const std::string& name) {
-  std::string text = name.find(" MIG ") == std::string::npos ? "GPU" : "MIG";
+  std::string text = !name.contains(" MIG ") ? "GPU" : "MIG";
   for (int i = 0; i < 16; ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
     text += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));

@@ -21,7 +21,7 @@ std::string text_of(const char* text) { return text == nullptr ? "" : text; }
 
 // dlerror begins with the path of the object that is at fault.
 std::string explain_dlerror(const std::string& path, std::string error) {
-  const auto has = [&](const char* words) { return error.find(words) != std::string::npos; };
+  const auto has = [&](const char* words) { return error.contains(words); };
   const bool own = error.starts_with(path + ": ");
   if (own) error.erase(0, path.size() + 2);
   if (!own && has("cannot open shared object file")) {

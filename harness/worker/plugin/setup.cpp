@@ -331,8 +331,7 @@ std::vector<BufferRange> Setup::ranges() const {
 }
 
 bool Setup::has_memory(std::uint32_t kind) const {
-  return std::any_of(buffers_.begin(), buffers_.end(),
-                     [&](const Buffer& buffer) { return buffer.kind() == kind; });
+  return std::ranges::any_of(buffers_, [&](const Buffer& buffer) { return buffer.kind() == kind; });
 }
 
 bool Setup::has_managed_memory() const {

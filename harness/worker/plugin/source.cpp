@@ -20,7 +20,7 @@ SourceLine source_of(const harness_plugin& plugin, const std::string& offsets) {
     addresses.push_back(reinterpret_cast<std::uintptr_t>(library.dli_fbase) + offset);
   }
   for (const auto& [function, file, line] : symbols_at(addresses)) {
-    if (file.empty() || file.find("/include/") != std::string_view::npos) continue;
+    if (file.empty() || file.contains("/include/")) continue;
     return {demangled(std::string(function)), std::filesystem::path(file).filename(), line};
   }
   return {};
