@@ -38,7 +38,7 @@ class BisectSearch {
   // `width` commits are built at once.
   BisectSearch(CommitTrials& trials, std::size_t commits, std::size_t width);
 
-  // Builds the two ends, and so many commits between them.
+  // Builds the two ends, and up to so many commits between them.
   void build_ends(std::size_t others);
 
   // The narrowest part of `span` over which the share rises past `level`. Any commits inside it

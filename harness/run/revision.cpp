@@ -52,7 +52,7 @@ std::vector<Commit> line_of_commits(const std::filesystem::path& top, const std:
   std::map<std::string, std::pair<Words, std::string>> between;  // parents and subject
   for (const std::string& entry :
        pieces_of(run_git(top, {"rev-list", "--ancestry-path", "--format=%H %P%x09%s",
-                               first + ".." + next, "--"}))) {
+                               fmt::format("{}..{}", first, next), "--"}))) {
     const std::size_t tab = entry.find('\t');
     if (tab == std::string::npos) continue;  // the line that rev-list puts before each
     const Words hashes = pieces_of(entry.substr(0, tab), ' ');

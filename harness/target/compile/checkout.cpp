@@ -69,7 +69,7 @@ std::vector<std::shared_ptr<Checkout>> Checkout::claim(const fs::path& top, cons
   return claimed;
 }
 
-Checkout::Checkout(fs::path top, std::string revision, fs::path entry, Descriptor claim)
+Checkout::Checkout(fs::path top, std::string revision, const fs::path& entry, Descriptor claim)
     : top_(std::move(top)),
       revision_(std::move(revision)),
       entry_(canonical(entry)),

@@ -24,7 +24,7 @@ class Checkout {
                                                       const Words& revisions,
                                                       const std::string& purpose);
 
-  Checkout(std::filesystem::path top, std::string revision, std::filesystem::path entry,
+  Checkout(std::filesystem::path top, std::string revision, const std::filesystem::path& entry,
            Descriptor claim);
 
   std::filesystem::path root() const { return entry_ / "files"; }

@@ -179,7 +179,9 @@ Words files_in_preprocessed(std::string_view text) {
       return;
     std::string& file = files.emplace_back();
     for (std::size_t i = line.find('"') + 1; i < end; ++i) {
-      if (line[i] == '\\' && std::isdigit(static_cast<unsigned char>(line[++i])) != 0) {
+      const bool escaped = line[i] == '\\';
+      if (escaped) ++i;
+      if (escaped && std::isdigit(static_cast<unsigned char>(line[i])) != 0) {
         file += static_cast<char>(std::stoi(std::string(line.substr(i, 3)), nullptr, 8));
         i += 2;
       } else {
