@@ -17,7 +17,9 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr int kBriefRuns = 2;
+// One run places a commit if the loss is so many times the noise between runs. Otherwise it gets
+// two.
+constexpr double kClearLoss = 8;
 constexpr double kBudgetOfOneCommitS = 3;
 // One commit is the cause if it has this share of the loss. Otherwise the candidates are the
 // commits over which the share rises between the two levels below.
@@ -34,6 +36,7 @@ struct Symptom {
 struct Loss {
   double size = 0;  // the logarithm of a ratio of times
   bool is_slower = false;
+  double noise = 0;  // of one run, on the same scale
 };
 
 // A parameter that only one revision knows does not count.
@@ -59,7 +62,8 @@ std::optional<Loss> loss_in(const Diff& diff, const Symptom& symptom) {
       if (part.name == symptom.part) ratio = part.ratio;
     }
     if (!ratio) return std::nullopt;
-    return Loss{std::log(ratio->value), pair.verdict == Verdict::slower};
+    return Loss{std::log(ratio->value), pair.verdict == Verdict::slower,
+                std::sqrt(ratio->test.variance / ratio->test.weight)};
   }
   return std::nullopt;
 }
@@ -201,7 +205,7 @@ class Bisector final : private CommitTrials {
       skipped_[commit] = "it lacks the case";
       return std::nullopt;
     }
-    Policy policy{kBriefRuns, 1, 0};
+    Policy policy{whole_loss_.size > kClearLoss * whole_loss_.noise ? 1 : 2, 1, 0};
     if (level) {
       sides.insert(sides.begin(), side_of(0, {symptoms_[0]}));
       policy = {request_.policy.runs, 1, request_.policy.budget_s.value_or(kBudgetOfOneCommitS)};
