@@ -45,7 +45,7 @@ int exec(const Selection& selection) {
   request.params = spec.resolved_params();
   const std::string worker = helper_path("harness-worker");
   execl(worker.c_str(), worker.c_str(), "exec", spec.info->path.c_str(),
-        name_of(devices[0].kind).data(), to_line(request).c_str(), nullptr);
+        std::string(name_of(devices[0].kind)).c_str(), to_line(request).c_str(), nullptr);
   throw JobError("cannot start {}: {}", worker, std::strerror(errno));
 }
 

@@ -1,6 +1,8 @@
 // harness run
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "base/error.hpp"
 #include "base/process/interrupt.hpp"
 #include "base/text.hpp"
@@ -16,12 +18,15 @@
 namespace harness::cli {
 namespace {
 
+constexpr int kMostShards = 999'999;
+
 std::optional<Shard> parse_shard(const std::string& text) {
   if (text.empty()) return std::nullopt;
   Shard shard;
-  char rest = 0;
-  if (std::sscanf(text.c_str(), "%6d/%6d%c", &shard.index, &shard.count, &rest) != 2 ||
-      shard.index < 1 || shard.index > shard.count) {
+  char slash = 0;
+  std::istringstream words(text);
+  if (!(words >> shard.index >> slash >> shard.count) || slash != '/' || !words.eof() ||
+      shard.index < 1 || shard.index > shard.count || shard.count > kMostShards) {
     throw JobError("--shard: '{}' is not I/N with I from 1 to N", text);
   }
   return shard;

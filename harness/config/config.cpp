@@ -88,7 +88,8 @@ Axes read_axes(const Node& node, const std::string& where, std::size_t& ranged) 
     one_or_more(
         item.value(), where + "." + item.key(), [&](const Node& one, const std::string& at) {
           const std::vector<Value> more = read_value_or_range(one, at);
-          if (one.is_object() && (ranged += more.size()) > kRangedLimit) {
+          if (one.is_object()) ranged += more.size();
+          if (ranged > kRangedLimit) {
             throw JobError("{}: the config's ranges make more than {} values", at, kRangedLimit);
           }
           values.insert(values.end(), more.begin(), more.end());
