@@ -44,7 +44,7 @@ int bisect(const BisectOptions& options) {
     document.emplace_back(Line{"Result: " + files[side].path().string(), 0, true});
   }
   options.format == "json" ? emit(bisection_json(found)) : emit(document, options.format);
-  return 0;
+  return found.cause == Cause::unconfirmed ? 2 : 0;
 }
 
 }  // namespace harness::cli

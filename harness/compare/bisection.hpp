@@ -20,9 +20,10 @@ enum class Cause {
   one_commit,     // which is the only candidate
   among_skipped,  // one of the candidates, which could not be told apart
   spread,         // no one commit holds most of the loss
+  unconfirmed,    // the ends differ, but noise hid where
 };
 constexpr auto names_of(Cause) {
-  return std::array{"none", "one_commit", "among_skipped", "spread"};
+  return std::array{"none", "one_commit", "among_skipped", "spread", "unconfirmed"};
 }
 
 struct Bisection {

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/process/interrupt.hpp"
+#include "compare/times.hpp"
 #include "run/bisect_search.hpp"
 #include "run/revision.hpp"
 #include "target/compile/git.hpp"
@@ -113,14 +114,7 @@ class Bisector final : private CommitTrials {
     const Span whole = search_.whole();
     for (const bool careful : {false, true}) {
       if (careful) search_.become_careful();
-      ends_ = compare(whole, symptoms_);
-      const Diff& diff = ends_.diffs[0];
-      if (!diff.mean_ratio)
-        throw JobError("the two ends cannot be compared: {}", why_untimed(diff));
-      symptoms_ = symptoms_in(diff);
-      if (symptoms_.empty()) return conclude(Cause::none, {}, std::move(ends_));
-      whole_loss_ = loss_in(diff, symptoms_[0]).value();
-
+      if (!ends_differ()) return conclude(Cause::none, {}, std::move(ends_));
       const Span span = search_.narrow(whole, 0.5);
       Comparison last = compare(span, symptoms_);
       if (holds_the_loss(last.diffs[0])) return conclude(cause_in(span), span, std::move(last));
@@ -128,13 +122,42 @@ class Bisector final : private CommitTrials {
     const std::size_t before = search_.narrow(whole, kFirstLevel).before;
     const Span span{before, search_.narrow({before, whole.after}, kLastLevel).after};
     Comparison last = compare(span, symptoms_);
-    const bool slower = loss_in(last.diffs[0], symptoms_[0]).value_or(Loss{}).is_slower;
-    return conclude(slower ? cause_in(span) : Cause::spread, span, std::move(last));
+    const Loss loss = loss_in(last.diffs[0], symptoms_[0]).value_or(Loss{});
+    const Cause cause = cause_in(span);
+    if (loss.is_slower || (cause == Cause::spread && loss.size >= whole_loss_.size / 2))
+      return conclude(cause, span, std::move(last));
+    return conclude(Cause::unconfirmed, whole, std::move(ends_));
   }
 
   const std::vector<Symptom>& symptoms() const { return symptoms_; }
 
  private:
+  // Compares them, and notes what got slower. A loss that was seen before stands while a new
+  // comparison shows half of it, even with no verdict.
+  bool ends_differ() {
+    ends_ = compare(search_.whole(), symptoms_);
+    const Diff& diff = ends_.diffs[0];
+    if (!diff.mean_ratio) throw JobError("the two ends cannot be compared: {}", why_untimed(diff));
+    std::vector<Symptom> symptoms = symptoms_in(diff);
+    if (symptoms.empty() && whole_loss_.is_slower &&
+        loss_in(diff, symptoms_[0]).value_or(Loss{}).size >= whole_loss_.size / 2) {
+      return true;
+    }
+    symptoms_ = std::move(symptoms);
+    if (!symptoms_.empty()) {
+      whole_loss_ = loss_in(diff, symptoms_[0]).value();
+      return true;
+    }
+    for (const CaseDiff& pair : diff.cases) {
+      if (pair.verdict != Verdict::inconclusive || !is_alarming(pair)) continue;
+      throw JobError(
+          "{} looks {:.0f}% slower, but its times are too noisy to search; raise --budget or "
+          "--runs, or use an idle machine",
+          to_text(*pair.after), 100 * (pair.ratio.value().value - 1));
+    }
+    return false;
+  }
+
   bool has_own_build() const {
     return std::ranges::any_of(request_.workloads,
                                [](const auto& each) { return !each.build.command.empty(); });

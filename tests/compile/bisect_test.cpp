@@ -68,6 +68,15 @@ TEST_F(Bisect, TheSearchGoesOnInAMergedBranch) {
   EXPECT_EQ(found["merged_by"], "m");
 }
 
+TEST_F(Bisect, EndsThatAreTooNoisyToJudgeAreNoAnswer) {
+  write("my project/c.json", R"({"command": ["sh", "wait.sh"], "expect": "done"})");
+  const Ran ran = in_project(R"sh(git init -q; echo 'sleep 0.1; echo done' >wait.sh; commit good
+      echo 'echo >>~/runs; sleep $(($(wc -l <~/runs) % 2 * 600 + 100))e-3; echo done' >wait.sh; commit uneven
+      quick bisect c.json HEAD~1)sh");
+  EXPECT_EQ(ran.status, 2) << ran.out;
+  EXPECT_THAT(ran.err, HasSubstr("too noisy to search"));
+}
+
 TEST_F(Bisect, AHistoryThatEndsNoSlowerNamesNothing) {
   const nlohmann::json found = found_in("step good 60; step a 120; step b 1");
   EXPECT_EQ(found["cause"], "none");

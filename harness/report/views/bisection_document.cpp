@@ -23,9 +23,10 @@ Heading answer_of(const Bisection& found) {
         fmt::format("One of {} commits is the cause, but all before the last were skipped", count),
         Tone::doubtful};
   }
-  if (found.cause == Cause::spread) {
-    return {count == 1 ? "One commit is suspected, but the last comparison did not confirm it"
-                       : fmt::format("The loss is spread over several of {} commits", count),
+  if (found.cause == Cause::spread)
+    return {fmt::format("The loss is spread over several of {} commits", count), Tone::doubtful};
+  if (found.cause == Cause::unconfirmed) {
+    return {"It got slower, but no part of the range could be confirmed; raise --budget or --runs",
             Tone::doubtful};
   }
   const bool doubtful = std::ranges::any_of(found.last.diffs.at(0).cases, [](const CaseDiff& pair) {
