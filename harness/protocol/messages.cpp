@@ -8,8 +8,10 @@
 
 // Both ends of a channel are of one build, so most keys are simply their members' names.
 #define VISIT_MEMBER(unused, it, member) visit(BOOST_PP_STRINGIZE(member), (it).member);
-#define MEMBERS(Type, ...) \
-  void fields(auto& visit, Type& it) { BOOST_PP_SEQ_FOR_EACH(VISIT_MEMBER, it, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)) }
+#define MEMBERS(Type, ...)                                                         \
+  void fields(auto& visit, Type& it) {                                             \
+    BOOST_PP_SEQ_FOR_EACH(VISIT_MEMBER, it, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)) \
+  }
 
 namespace harness {
 
@@ -31,12 +33,17 @@ void fields(auto& visit, PluginInfo& it) {
   visit("params", it.params, Field::always_written);
 }
 
-MEMBERS(RefusedLaunch, kernel, grid, block, shared_bytes, max_grid, max_block, max_threads, max_shared_bytes)
-MEMBERS(Failure, fault, message, signal, backtrace, launch, kernel, kernel_ns, leaked_bytes, after_right_launches, thread, handled)
-MEMBERS(Plan, launch_ns, wall_only, escapes, first_is_steady, one_queue, untraced, operations, allowance_ns, shown, samples_wanted)
+MEMBERS(RefusedLaunch, kernel, grid, block, shared_bytes, max_grid, max_block, max_threads,
+        max_shared_bytes)
+MEMBERS(Failure, fault, message, signal, backtrace, launch, kernel, kernel_ns, leaked_bytes,
+        after_right_launches, thread, handled)
+MEMBERS(Plan, launch_ns, wall_only, escapes, first_is_steady, one_queue, untraced, operations,
+        allowance_ns, shown, samples_wanted)
 MEMBERS(LaunchCost, wall_ns, host_ns, device_ns)
 MEMBERS(LateChange, response, salt)
-MEMBERS(VerificationState, digest, launches, check_ns, first_cost, varies, opaque, own_state, poison_is_right, late_threads, in_place_from_fill, results_after_reset, scratch, variable, followed, no_trials, no_new_values)
+MEMBERS(VerificationState, digest, launches, check_ns, first_cost, varies, opaque, own_state,
+        poison_is_right, late_threads, in_place_from_fill, results_after_reset, scratch, variable,
+        followed, no_trials, no_new_values)
 
 void fields(auto& visit, Request& it) {
   visit("step", it.step);
@@ -53,7 +60,9 @@ void fields(auto& visit, Request& it) {
 
 MEMBERS(BufferRange, name, address, bytes, unfilled_on_host)
 MEMBERS(Verification, doubt, metrics, worst_error)
-MEMBERS(Outcome, skipped, verification, state, work, plan, samples, tick_ns, series, kernels, kernel_ns, no_counters, startup, profile, libraries, left_threads, needs_new_worker, late_change, handled_api_errors, notes, peak_device_bytes, scope)
+MEMBERS(Outcome, skipped, verification, state, work, plan, samples, tick_ns, series, kernels,
+        kernel_ns, no_counters, startup, profile, libraries, left_threads, needs_new_worker,
+        late_change, handled_api_errors, notes, peak_device_bytes, scope)
 MEMBERS(Ready, tool, no_cupti)
 MEMBERS(Survey, has_driver, error, driver, runtime, gpus, exclusive, cupti)
 MEMBERS(Reading, throttled, processes)

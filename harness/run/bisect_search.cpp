@@ -47,7 +47,8 @@ void BisectSearch::build_ends(std::size_t others) {
   std::vector<std::size_t> commits = open_in(whole_);
   // Where two waves of builds will do, the first leaves gaps that the second can fill.
   const auto for_two_waves = static_cast<std::size_t>(std::sqrt(commits.size())) + 2;
-  commits = evenly_among(commits, commits.size() <= others ? others : std::min(others, for_two_waves));
+  commits =
+      evenly_among(commits, commits.size() <= others ? others : std::min(others, for_two_waves));
   commits.insert(commits.begin(), {whole_.before, whole_.after});
   build(commits, whole_);
 }

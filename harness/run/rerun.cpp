@@ -12,7 +12,7 @@ constexpr std::size_t kMostReplayed = 50;
 }  // namespace
 
 void fail_after_others(const DeviceJob& job, CaseRecord& record, const Failure& failure,
-                     std::span<CaseRecord* const> earlier, const Rerun& rerun) {
+                       std::span<CaseRecord* const> earlier, const Rerun& rerun) {
   job.fail(record, failure);  // it is saved before the further waits
   std::optional<Failure> alone;
   int passes = 0;

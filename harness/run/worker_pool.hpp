@@ -46,7 +46,7 @@ class WorkerPool {
   bool fail_thread_owner(const Turn& turn, const Failure& failure, const CaseRecord* unless) const;
   void end_all_workers();
   void fail_case(const Turn& turn, CaseRecord& record, const Request& request,
-             const Failure& failure) const;
+                 const Failure& failure) const;
   void add_reading(CaseRecord& record);
 
   const DeviceJob& job_;
