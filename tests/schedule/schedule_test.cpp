@@ -108,7 +108,7 @@ TEST_F(Scheduling, ClearLosersStopEarlyAndTheWinnersRunsAreFresh) {
     return timed(request, 1e6 * static_cast<double>(id));
   });
   const Result result = run({&target}, 30, UntilWon(policy)).at(0);
-  const Case& winner = contests_in(result).at(0).winner();
+  const Case winner = contests_in(result).at(0).winner();
   EXPECT_EQ(&winner, &result.cases[1]);
   EXPECT_EQ(winner.timing->time_ns, 1.001e6);
   EXPECT_EQ(runs_of(winner), 4);
@@ -134,7 +134,7 @@ TEST_F(Scheduling, TheWinnerOfANoisySweepIsWithinOnePercentOfTheBest) {
   std::vector<double> shares;  // of the true time that is reported
   for (int repeat = 0; repeat < 100; ++repeat) {
     const Result result = run({&target}, 60, UntilWon(policy)).at(0);
-    const Case& winner = contests_in(result).at(0).winner();
+    const Case winner = contests_in(result).at(0).winner();
     const std::int64_t id = std::get<std::int64_t>(winner.params.at("id"));
     near_best += id <= 2 ? 1 : 0;
     shares.push_back(winner.timing->time_ns / true_ns(id));
