@@ -41,7 +41,7 @@ harness::Workload setup(harness::Context& ctx) {
             if (++*own != 1 || counted.data()[9] != 9) {
               throw harness::Error("a launch saw the last one's state");
             }
-            for (std::size_t i = 0; i < kCount; ++i) counted.data()[i] *= 3;
+            for (std::size_t i = 0; i < kCount; ++i) counted.data()[i] *= bytes.data()[i];
             *wide.data() = wrap ? static_cast<std::uint32_t>(kLarge) : kLarge;
           },
       .reset = [=](cudaStream_t) { *own = 0; },
@@ -52,7 +52,8 @@ harness::Workload setup(harness::Context& ctx) {
                        "a fill is outside its range, or does not span it");
             check.equal(given, std::vector{4, 5, 6});
             check.equal(counted, check.reference<int>(kCount, [&](int* values, cudaStream_t) {
-              for (std::size_t i = 0; i < kCount; ++i) values[i] = 3 * counted.initial()[i];
+              for (std::size_t i = 0; i < kCount; ++i)
+                values[i] = bytes.host()[i] * counted.initial()[i];
             }));
             check.equal(wide, [&](std::size_t) { return kLarge; });
             check.metric("scale", scale);
