@@ -63,7 +63,7 @@ const std::map<std::string, void (*)(const Launch&)> kFaults{
     {"wrong", [](const Launch& it) { it.y[7] = it.y[9] = 1234; }},
     {"zeros", [](const Launch& it) { std::fill_n(it.y, it.n, 0); }},
     {"nan", [](const Launch& it) { it.y[3] = std::nanf(""); }},
-    {"late_wrong", [](const Launch& it) { it.y[0] += it.number > 1 ? 1 : 0; }},
+    {"late_wrong", [](const Launch& it) { it.y[0] += it.number > 9 ? 1 : 0; }},
     {"after_others", [](const Launch& it) { it.y[0] += set_ups_of_other_faults > 0 ? 1 : 0; }},
     {"input", [](const Launch& it) { it.x[5] = 0; }},
     {"overrun", [](const Launch& it) { it.y[it.n] = 1; }},  // OVERRUN

@@ -108,7 +108,8 @@ TEST_F(Scheduling, ClearLosersStopEarlyAndTheWinnersRunsAreFresh) {
     return timed(request, 1e6 * static_cast<double>(id));
   });
   const Result result = run({&target}, 30, UntilWon(policy)).at(0);
-  const Case winner = contests_in(result).at(0).winner();
+  const Contest contest = contests_in(result).at(0);
+  const Case& winner = contest.winner();
   EXPECT_EQ(&winner, &result.cases[1]);
   EXPECT_EQ(winner.timing->time_ns, 1.001e6);
   EXPECT_EQ(runs_of(winner), 4);
