@@ -8,7 +8,9 @@ function(harness_library folder)
   add_library(${target} STATIC)
   target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${target} PUBLIC ${arg_USES})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  # Python loads the worker as a shared library.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 
   list(TRANSFORM arg_PARTS PREPEND ${folder}/)
   set(allowed ${folder} ${arg_PARTS})

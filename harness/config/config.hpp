@@ -39,6 +39,7 @@ struct Settings {
   std::vector<std::string> added_macros;  // by -D
   std::vector<std::string> added_flags;   // by -I, -L and -l, as they were written
   std::string side;                       // of `ab`, as it was written; empty for the working tree
+  bool compiles_in_run = false;           // so its default deadline is longer
 };
 
 // How a workload is built.
@@ -65,6 +66,10 @@ struct WorkloadConfig {
   Axes env;
   std::vector<Cache> caches{Cache::cold};
   std::vector<Load> loads{Load::burst};
+  // For a Python file.
+  std::filesystem::path reference;  // a KernelBench task, from the current folder
+  // By variant: the parameters that it does not read, and so runs only at their defaults.
+  std::map<std::string, std::vector<std::string>> unread;
   Settings settings;
 };
 
@@ -76,7 +81,11 @@ inline bool is_source(const WorkloadConfig& workload) {
   return workload.settings.command.empty() && is_source_file(workload.plugin);
 }
 
-// A source or a .so file, at its defaults. Nothing for any other.
+inline bool is_python(const WorkloadConfig& workload) {
+  return workload.settings.command.empty() && workload.plugin.ends_with(".py");
+}
+
+// A source, a .py or a .so file, at its defaults. Nothing for any other.
 std::optional<WorkloadConfig> workload_of_plugin(const std::filesystem::path& path);
 
 // Both throw JobError, naming the file, the key and what was wrong.

@@ -46,6 +46,8 @@ struct TargetTraits {
   bool one_case_per_process = false;
   // Otherwise it may start children, ignore a failed launch, and go on in a spoiled context.
   bool runs_in_our_worker = true;
+  // Its kernels exist only once it has run, and its libraries free nothing at exit.
+  bool interpreted = false;
 };
 
 class Target {
@@ -82,6 +84,13 @@ class Target {
 
   // Returns at once, so that several can start together.
   virtual std::unique_ptr<Runner> start(Start how) const = 0;
+
+  // The program and arguments that run one request with no harness at the other end. Empty for a
+  // command.
+  virtual std::vector<std::string> exec_command(DeviceKind /*device*/,
+                                                const Request& /*request*/) const {
+    return {};
+  }
 
   // The place in its source of each stack, which is a list of offsets. The answer may end early.
   virtual std::vector<SourceLine> source_lines(const std::vector<std::string>& /*stacks*/) const {

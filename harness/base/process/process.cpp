@@ -98,6 +98,17 @@ double seconds_since(Clock::time_point start) {
 Process::Process(const std::vector<std::string>& command, const Variables& variables,
                  std::optional<Foreign> foreign)
     : foreign_(std::move(foreign)), secrets_(command, with_own_variables(variables)) {
+  connect([&](int channel, int output) {
+    keeper_ = spawn(command, variables, channel, output, foreign_);
+  });
+}
+
+Process::Process(const Fork& fork, const Variables& variables)
+    : secrets_({}, with_own_variables(variables)) {
+  connect([&](int channel, int output) { lifeline_ = fork(channel, output); });
+}
+
+void Process::connect(const std::function<void(int channel, int output)>& start) {
   std::array<int, 2> sockets{-1, -1};
   std::array<int, 2> pipe{-1, -1};
   const bool made = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) == 0 &&
@@ -108,18 +119,21 @@ Process::Process(const std::vector<std::string>& command, const Variables& varia
   const Descriptor its_output(pipe[1]);
   if (!made) throw JobError("cannot start a worker: {}", std::strerror(errno));
   fcntl(output_pipe_.get(), F_SETFL, O_NONBLOCK);
-  keeper_ = spawn(command, variables, its_channel.get(), its_output.get(), foreign_);
+  start(its_channel.get(), its_output.get());
 }
 
 Process::~Process() {
-  if (status_) return;
-  kill(keeper_, SIGTERM);
-  reap();
+  if (!status_) stop();
 }
 
-void Process::reap() {
-  int status = 0;
-  while (waitpid(keeper_, &status, 0) < 0 && errno == EINTR) {
+void Process::stop() {
+  int status = SIGKILL;  // for a forked keeper whose parent has gone
+  if (lifeline_) {
+    shutdown(lifeline_.get(), SHUT_WR);
+    TEMP_FAILURE_RETRY(read(lifeline_.get(), &status, sizeof status));
+  } else {
+    kill(keeper_, SIGTERM);
+    TEMP_FAILURE_RETRY(waitpid(keeper_, &status, 0));
   }
   signal_ = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   status_ = signal_ == 0 ? WEXITSTATUS(status) : 128 + signal_;
@@ -129,6 +143,20 @@ void Process::send_line(const std::string& line) {
   const std::string whole = line + "\n";
   // A process that has ended shows as such at the next read.
   ::send(channel_.get(), whole.data(), whole.size(), MSG_NOSIGNAL);
+}
+
+void Process::send_line(const std::string& line, const std::vector<int>& descriptors) const {
+  std::string whole = line + "\n";
+  const std::size_t bytes = descriptors.size() * sizeof(int);
+  std::vector<char> control(CMSG_SPACE(bytes));
+  iovec text{whole.data(), whole.size()};
+  const msghdr message{nullptr, 0, &text, 1, control.data(), control.size(), 0};
+  cmsghdr* rights = CMSG_FIRSTHDR(&message);
+  rights->cmsg_len = CMSG_LEN(bytes);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(rights), descriptors.data(), bytes);
+  TEMP_FAILURE_RETRY(sendmsg(channel_.get(), &message, MSG_NOSIGNAL));
 }
 
 void Process::close_input() { shutdown(channel_.get(), SHUT_WR); }
@@ -172,8 +200,7 @@ std::optional<std::string> Process::read_line(Clock::time_point deadline) {
       received_.append(chunk.data(), static_cast<std::size_t>(count));
     } else {
       // The keeper holds the other end too, so this is its exit, unless the plugin shut the socket.
-      kill(keeper_, SIGTERM);
-      reap();
+      stop();
     }
   }
 }

@@ -37,14 +37,20 @@ class Process {
   // `variables` are added to the harness's own.
   Process(const std::vector<std::string>& command, const Variables& variables,
           std::optional<Foreign> foreign = {});
+  // Has another process fork the keeper, with that channel and output. It returns a socket on which
+  // the keeper's wait status will come, and whose shutdown stops the keeper.
+  using Fork = std::function<Descriptor(int channel, int output)>;
+  Process(const Fork& fork, const Variables& variables);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  // All of its processes descend from this one.
+  // All of its processes descend from this one. 0 where it was forked.
   pid_t keeper() const { return keeper_; }
 
   void send_line(const std::string& line);
+  // With copies of those descriptors. It may be called from any thread.
+  void send_line(const std::string& line, const std::vector<int>& descriptors) const;
   void close_input();
 
   // Nothing at the deadline, or when the process has ended. Throws JobError for an endless line.
@@ -62,12 +68,14 @@ class Process {
   std::string take_output();
 
  private:
+  void connect(const std::function<void(int channel, int output)>& start);
   void read_output();
-  void reap();
+  void stop();
 
   std::optional<Foreign> foreign_;
   Secrets secrets_;
   pid_t keeper_ = 0;
+  Descriptor lifeline_;  // to a forked keeper's parent
   Descriptor channel_;
   Descriptor output_pipe_;
   std::string received_;

@@ -175,6 +175,16 @@ typedef struct harness_build {
  * that ends with NULL. Each is a text parameter, and `param` gives it as an absolute path. */
 #define HARNESS_EXT_FILES "harness.files/1"
 
+/* The plugin's extension for an adapter to a language whose workloads allocate their own outputs.
+ * Both functions are untimed, get the workload's `self`, and may only queue their work. */
+#define HARNESS_EXT_ADAPTER "harness.adapter/1"
+
+typedef struct harness_ext_adapter {
+  int32_t (*prepared)(void* self); /* before every launch, when its buffers have been prepared */
+  int32_t (*collect)(void* self);  /* once after a launch, before its results are read */
+  double dispatch_ns;              /* what the language may add to each operation, on the host */
+} harness_ext_adapter;
+
 /* The table and all that it points to live as long as the process. */
 typedef struct harness_plugin {
   uint32_t abi_version; /* HARNESS_ABI_VERSION */
