@@ -1,4 +1,4 @@
-// Keeps passwords and tokens out of results, which people publish. docs/commands.md has the rules.
+// Keeps passwords and tokens out of results, which people publish. docs/programs.md has the rules.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// A program's verdict, and the kernels and copies that explain it. docs/commands.md has the rules.
+// A program's verdict, and the kernels and copies that explain it. docs/programs.md has the rules.
 #pragma once
 
 #include "compare/diff.hpp"

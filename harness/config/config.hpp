@@ -1,4 +1,4 @@
-// A config file, checked for its shape but not yet against any plugin. See docs/configs.md.
+// A config file, checked for its shape but not yet against any plugin. See docs/reference.md.
 #pragma once
 
 #include <filesystem>

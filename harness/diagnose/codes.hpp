@@ -1,5 +1,5 @@
 // The table of diagnoses: each stable code, the status that it gives a case, and its remedy.
-// docs/diagnoses.md lists every one.
+// docs/debugging.md lists every one.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// One case of a result: what was asked for and what came of it. docs/results.md describes the file.
+// One case of a result: what was asked for and what came of it. See docs/reference.md.
 // An empty string, an empty container or a zero means "not recorded".
 #pragma once
 

@@ -132,9 +132,9 @@ TEST(Diagnose, LongKernelsAndJitGetNotes) {
 }
 
 TEST(Diagnose, EveryCodeIsInTheManual) {
-  const std::string manual = read_source("docs/diagnoses.md");
+  const std::string manual = read_source("docs/debugging.md");
   for (const Code& code : all_codes()) {
-    EXPECT_THAT(manual, HasSubstr("| `" + std::string(code.name) + "` |"));
+    EXPECT_THAT(manual, testing::ContainsRegex("[|,] `" + std::string(code.name) + "`(,| \\|)"));
   }
 }
 

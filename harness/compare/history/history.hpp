@@ -1,4 +1,4 @@
-// What changed over a series of results, and when. docs/history.md gives the rules.
+// What changed over a series of results, and when. docs/method.md gives the rules.
 #pragma once
 
 #include "compare/history/series.hpp"

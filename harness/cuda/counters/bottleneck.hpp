@@ -1,4 +1,4 @@
-// Counters -> what holds a kernel back, why, and what to do. docs/counters.md gives the rules.
+// Counters -> what holds a kernel back, why, and what to do. docs/tuning.md gives the rules.
 #pragma once
 
 #include "result/result.hpp"

@@ -13,7 +13,7 @@ struct KernelCode {
   std::string symbol;     // mangled
   int architecture = 0;   // 90 for sm_90
   std::string text;       // its instructions, and then those of the functions that it calls
-  std::string constants;  // a line for each constant or global that they read; see docs/code.md
+  std::string constants;  // a line for each constant or global that they read; see docs/tuning.md
   int registers = 0;
   std::int64_t local_bytes = 0;
   std::int64_t shared_bytes = 0;  // static
