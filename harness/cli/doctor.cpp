@@ -1,6 +1,7 @@
 // harness doctor
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "base/places.hpp"
 #include "base/process/install.hpp"
 #include "base/process/scratch.hpp"

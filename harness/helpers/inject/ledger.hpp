@@ -18,7 +18,7 @@ struct Origin {
   std::uint32_t in_range : 1 = 0;
   std::uint32_t profiled : 1 = 0;
   std::uint32_t cubin : 22 = 0;  // from `add_cubin`, or 0 where it is not known
-  auto operator<=>(const Origin&) const = default;
+  std::strong_ordering operator<=>(const Origin&) const = default;
 };
 
 class Ledger {
