@@ -1,4 +1,4 @@
-// The eight-case suite's work, shared by the harness's plugin and by the NVBench program.
+// The work of the suite and of the sweeps, shared by the harness's plugins and the NVBench program.
 #pragma once
 
 #include <curand_kernel.h>
@@ -61,6 +61,35 @@ static __global__ void loops(std::uint32_t* results, int outer, int inner) {
   results[thread] = loop_from(thread, outer, inner);
 }
 
+static __global__ void twice(const float* x, float* y, std::size_t n) {
+  const std::size_t i = std::size_t{blockIdx.x} * kThreads + threadIdx.x;
+  if (i < n) y[i] = 2 * x[i];
+}
+
+// One step of a linear congruential generator. As an argument, it keeps steps from being folded.
+struct Step {
+  std::uint32_t factor = 1'664'525;
+  std::uint32_t term = 1'013'904'223;
+};
+
+static __global__ void advance(const std::uint32_t* x, std::uint32_t* y, std::size_t n, Step step,
+                               int steps) {
+  const std::size_t i = std::size_t{blockIdx.x} * kThreads + threadIdx.x;
+  if (i >= n) return;
+  std::uint32_t value = x[i];
+  for (int done = 0; done < steps; ++done) value = value * step.factor + step.term;
+  y[i] = value;
+}
+
+inline unsigned blocks_for(std::size_t n) { return (n + kThreads - 1) / kThreads; }
+
+inline void launch_twice(const float* x, float* y, std::size_t n, cudaStream_t stream) {
+  twice<<<blocks_for(n), kThreads, 0, stream>>>(x, y, n);
+}
+inline void launch_advance(const std::uint32_t* x, std::uint32_t* y, std::size_t n, int steps,
+                           cudaStream_t stream) {
+  advance<<<blocks_for(n), kThreads, 0, stream>>>(x, y, n, {}, steps);
+}
 inline void launch_empty(cudaStream_t stream) { empty<<<1, 1, 0, stream>>>(); }
 inline void launch_spin(cudaStream_t stream) { spin<<<1, 1, 0, stream>>>(); }
 inline void launch_add(const float* x, float* y, std::size_t n, cudaStream_t stream) {

@@ -1,4 +1,4 @@
-// The eight-case suite against NVBench's API, with its cold measurement only.
+// The suite and the sweeps against NVBench's API, with its cold measurement only.
 #include <thrust/device_vector.h>
 #include <thrust/tabulate.h>
 #include <nvbench/nvbench.cuh>
@@ -56,8 +56,33 @@ void run_case(nvbench::state& state) {
   measure(state, [&](cudaStream_t stream) { launch_loops(raw(results), stream); });
 }
 
-NVBENCH_BENCH(run_case).add_string_axis("case", {"empty", "spin10us", "add1M", "add64M", "sort64K",
-                                                 "sort32M", "mc1M", "loops300"});
+template <class T, class Launch>
+void mapping(nvbench::state& state, std::size_t n, Launch launch) {
+  thrust::device_vector<T> x(n);
+  thrust::device_vector<T> y(n);
+  thrust::tabulate(x.begin(), x.end(), Scramble{});
+  measure(state, [&](cudaStream_t stream) { launch(raw(x), raw(y), n, stream); });
+}
+
+void run_sweep(nvbench::state& state) {
+  const std::string kernel = state.get_string("kernel");
+  const auto n = static_cast<std::size_t>(state.get_int64("n"));
+  const auto steps = static_cast<int>(state.get_int64("steps"));
+  if (kernel == "sort") return sorting(state, n);
+  if (kernel == "twice") return mapping<float>(state, n, launch_twice);
+  mapping<std::uint32_t>(state, n, [&](auto* x, auto* y, std::size_t count, cudaStream_t stream) {
+    launch_advance(x, y, count, steps, stream);
+  });
+}
+
+NVBENCH_BENCH(run_sweep)
+    .set_name("sweeps")
+    .add_string_axis("kernel", {"twice"})
+    .add_int64_axis("n", {1 << 20})
+    .add_int64_axis("steps", {360});
+NVBENCH_BENCH(run_case).set_name("suite").add_string_axis("case", {"empty", "spin10us", "add1M",
+                                                                   "add64M", "sort64K", "sort32M",
+                                                                   "mc1M", "loops300"});
 
 }  // namespace
 }  // namespace suite

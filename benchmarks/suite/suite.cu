@@ -1,7 +1,7 @@
 // The eight-case suite as a plugin. Large outputs are checked on the GPU.
 #include <harness/plugin.hpp>
 
-#include "launches.cuh"
+#include "sorting.cuh"
 
 namespace suite {
 namespace {
@@ -10,21 +10,6 @@ __global__ void add_two(const float* x, float* y, std::size_t n) {
   for (std::size_t i = blockIdx.x * kThreads + threadIdx.x; i < n; i += gridDim.x * kThreads) {
     y[i] = 2 + x[i];
   }
-}
-
-// Both totals stay 0 for a sort: the keys out of order, and the difference of two unordered hashes.
-__global__ void audit_sort(const std::uint32_t* keys, const std::uint32_t* sorted, std::size_t n,
-                           unsigned long long* totals) {
-  const auto hash = [](unsigned long long key) {
-    key = (key + 1) * 0xD6E8FEB86659FD93;
-    return (key ^ key >> 32) * 0xD6E8FEB86659FD93;
-  };
-  unsigned long long difference = 0;
-  for (std::size_t i = blockIdx.x * kThreads + threadIdx.x; i < n; i += gridDim.x * kThreads) {
-    if (i > 0 && sorted[i - 1] > sorted[i]) atomicAdd(&totals[0], 1);
-    difference += hash(keys[i]) - hash(sorted[i]);
-  }
-  atomicAdd(&totals[1], difference);
 }
 
 __global__ void sum_normals_in_doubles(float* sums) {
@@ -51,31 +36,6 @@ harness::Workload adding(harness::Context& ctx, std::size_t n) {
             check.equal(y, check.reference<float>(n, [&](float* sums, cudaStream_t stream) {
               add_two<<<1024, kThreads, 0, stream>>>(x.data(), sums, n);
             }));
-          },
-  };
-}
-
-harness::Workload sorting(harness::Context& ctx, std::size_t n) {
-  const auto keys = ctx.input<std::uint32_t>("keys", n);
-  const auto sorted = ctx.output<std::uint32_t>("sorted", n);
-  const auto storage =
-      ctx.scratch("storage", launch_sort(nullptr, 0, keys.data(), sorted.data(), n, nullptr));
-  return {
-      .items = n,
-      .gpu =
-          [=](cudaStream_t stream) {
-            launch_sort(storage.data(), storage.bytes(), keys.data(), sorted.data(), n, stream);
-          },
-      .check =
-          [=](harness::Check& check) {
-            const auto totals = check.reference<unsigned long long>(
-                2, [&](unsigned long long* values, cudaStream_t stream) {
-                  harness::require(cudaMemsetAsync(values, 0, 2 * sizeof *values, stream),
-                                   "cudaMemsetAsync");
-                  audit_sort<<<256, kThreads, 0, stream>>>(keys.data(), sorted.data(), n, values);
-                });
-            check.that(totals.host()[0] == 0, "the keys are out of order");
-            check.that(totals.host()[1] == 0, "the sorted keys are not a permutation of the input");
           },
   };
 }
