@@ -48,8 +48,8 @@ constexpr int setups_per_run(const Plan& plan) {
 }
 
 // Where buffers lie moves a short launch's time by about 1%, and a fresh set-up would get the last
-// one's pages again. So this much is taken first, and a run covers several places.
-constexpr std::size_t spacer_bytes(const Plan& plan, int setup) {
+// one's pages again. So each set-up's lie further on, and a run covers several places.
+constexpr std::size_t offset_of_setup(const Plan& plan, int setup) {
   return plan.launch_ns < 1e6 ? static_cast<std::size_t>(setup) * (22 << 20) : 0;
 }
 

@@ -61,6 +61,9 @@ Outcome Session::run(const Request& request) {
 
 void Session::take_step() {
   const FreshSetup fresh = [&](const Salts& salts) -> VerifiedSetup& { return set_up(salts); };
+  // A case's first launches have allocations of their own.
+  backend_->memory().place(request_.step == Step::vary ? std::optional<std::size_t>(0)
+                                                       : std::nullopt);
   if (request_.step == Step::measure)
     return measure(*backend_, request_, outcome_, fresh, [&] { tear_down(); });
   if (request_.step == Step::vary) {

@@ -4,11 +4,41 @@
 
 #include "base/units.hpp"
 #include "protocol/messages.hpp"
+#include "worker/device/arena.hpp"
 #include "worker/device/managed.hpp"
 #include "worker/device/require.hpp"
 
 namespace harness::worker {
 namespace {
+
+// The arena is this fraction of the GPU's memory.
+constexpr std::size_t kArenaShare = 64;
+constexpr std::size_t kCopiesBytes = std::size_t{32} << 20;
+constexpr std::size_t kLeastPinnedCopyBytes = std::size_t{64} << 10;
+
+void* allocate_pinned(std::size_t bytes) {
+  require_host_memory(bytes);
+  void* data = nullptr;
+  require(cudaMallocHost(&data, bytes), "allocating pinned memory");
+  return data;
+}
+
+void* allocate_on_device(std::size_t bytes) {
+  if (attribute(cudaDevAttrIntegrated) != 0) require_host_memory(bytes);
+  void* data = nullptr;
+  const cudaError_t status = cudaMalloc(&data, bytes);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (status == cudaErrorMemoryAllocation && cudaMemGetInfo(&free, &total) == cudaSuccess) {
+    cudaGetLastError();  // the caller may do without
+    throw Failure{Fault::no_memory, fmt::format("{} is needed, and the GPU has {} free of {}",
+                                                bytes_text(static_cast<double>(bytes)),
+                                                bytes_text(static_cast<double>(free)),
+                                                bytes_text(static_cast<double>(total)))};
+  }
+  require(status, "allocating");
+  return data;
+}
 
 class GpuMemory : public Memory {
  public:
@@ -28,30 +58,37 @@ class GpuMemory : public Memory {
 
   void* allocate(std::size_t bytes, std::uint32_t kind) override {
     if (is_managed(kind)) return managed_.allocate(bytes, kind == HARNESS_MEMORY_PREFETCHED);
-    void* data = nullptr;
-    if (kind == HARNESS_MEMORY_PINNED) {
-      require_host_memory(bytes);
-      require(cudaMallocHost(&data, bytes), "allocating pinned memory");
-      return data;
-    }
-    if (attribute(cudaDevAttrIntegrated) != 0) require_host_memory(bytes);
-    const cudaError_t status = cudaMalloc(&data, bytes);
-    std::size_t free = 0;
-    std::size_t total = 0;
-    if (status == cudaErrorMemoryAllocation && cudaMemGetInfo(&free, &total) == cudaSuccess) {
-      cudaGetLastError();  // the caller may do without
-      throw Failure{Fault::no_memory, fmt::format("{} is needed, and the GPU has {} free of {}",
-                                                  bytes_text(static_cast<double>(bytes)),
-                                                  bytes_text(static_cast<double>(free)),
-                                                  bytes_text(static_cast<double>(total)))};
-    }
-    require(status, "allocating");
-    return data;
+    if (kind == HARNESS_MEMORY_PINNED) return allocate_pinned(bytes);
+    if (kind == kHostCopy) return allocate_host_copy(bytes);
+    if (!offset_) return allocate_on_device(bytes);
+    if (void* data = arena_->take(bytes, *offset_)) return data;
+    void* whole = allocate_on_device(*offset_ + bytes);
+    return shifted_.emplace(static_cast<std::byte*>(whole) + *offset_, whole).first->first;
   }
 
   void release(void* data, std::uint32_t kind) noexcept override {
-    if (is_managed(kind)) return managed_.release(data);
-    kind == HARNESS_MEMORY_PINNED ? cudaFreeHost(data) : cudaFree(data);
+    if (is_managed(kind)) {
+      managed_.release(data);
+    } else if (kind == HARNESS_MEMORY_PINNED) {
+      cudaFreeHost(data);
+    } else if (kind == kHostCopy) {
+      if (!copies_ || !copies_->give_back(data)) std::free(data);
+    } else if (arena_ && arena_->give_back(data)) {
+      cudaDeviceSynchronize();  // as cudaFree does
+    } else {
+      const auto shifted = shifted_.extract(data);
+      cudaFree(shifted ? shifted.mapped() : data);
+    }
+  }
+
+  void place(std::optional<std::size_t> offset) override {
+    offset_ = offset;
+    if (!offset || arena_) return;
+    std::size_t free = 0;
+    std::size_t total = 0;
+    require(cudaMemGetInfo(&free, &total), "starting");
+    const std::size_t bytes = std::min(total / kArenaShare, free / 2);
+    arena_.emplace(std::span(static_cast<std::byte*>(allocate_on_device(bytes)), bytes));
   }
 
   void set(void* data, int byte, std::size_t bytes) override {
@@ -114,6 +151,16 @@ class GpuMemory : public Memory {
     std::uint64_t digests[kMostAudits];
   };
 
+  // The GPU copies to pinned memory several times as fast, and its pages are there already.
+  void* allocate_host_copy(std::size_t bytes) {
+    if (!copies_ && sums_ != nullptr && bytes >= kLeastPinnedCopyBytes) {
+      copies_.emplace(
+          std::span(static_cast<std::byte*>(allocate_pinned(kCopiesBytes)), kCopiesBytes));
+    }
+    void* data = copies_ ? copies_->take(bytes) : nullptr;
+    return data != nullptr ? data : allocate_on_host(bytes).release();
+  }
+
   template <class T>
   std::vector<T> take(T* sums, std::size_t count) {
     require(cudaGetLastError(), "reading a buffer");
@@ -132,6 +179,11 @@ class GpuMemory : public Memory {
   cudaStream_t stream_;
   ManagedMemory managed_;
   Sums* sums_ = nullptr;
+  // Each arena is made at its first use, and lasts as long as the worker.
+  std::optional<Arena> arena_;
+  std::optional<Arena> copies_;
+  std::optional<std::size_t> offset_;
+  std::map<void*, void*> shifted_;  // to where its allocation begins
 };
 
 }  // namespace

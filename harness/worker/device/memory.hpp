@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ constexpr bool is_managed(std::uint32_t kind) {
   return kind == HARNESS_MEMORY_MANAGED || kind == HARNESS_MEMORY_PREFETCHED;
 }
 
+// A kind of the harness's own: host memory for a copy of a buffer.
+inline constexpr std::uint32_t kHostCopy = 0x100;
+
 inline constexpr std::size_t kMostAudits = 256;
 
 // `kind` is a HARNESS_MEMORY_*. Work may be queued on the device's stream: `download`, `wait` and
@@ -29,6 +33,9 @@ class Memory {
   virtual ~Memory() = default;
   virtual void* allocate(std::size_t bytes, std::uint32_t kind) = 0;
   virtual void release(void* data, std::uint32_t kind) noexcept = 0;
+  // With an offset, later device memory lies that much further on, and comes from an arena where it
+  // fits. With none, each block is allocated as in any program, so a stray access can fault.
+  virtual void place(std::optional<std::size_t> /*offset*/) {}
   virtual void set(void* data, int byte, std::size_t bytes) = 0;
   virtual void fill(void* data, std::size_t bytes, const Pattern& pattern) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;  // from the host too

@@ -157,7 +157,8 @@ const void* Buffer::view(std::uint32_t which, bool on_gpu) {
   if (views[which] != nullptr) return views[which];
   const void* source = which == HARNESS_VIEW_INITIAL ? start_data() : data;
   if (on_gpu) {
-    if (!copies_[which]) copies_[which] = allocate_on_host(std::max<std::size_t>(bytes_, 1));
+    if (!copies_[which])
+      copies_[which] = allocate_block(memory_, std::max<std::size_t>(bytes_, 1), kHostCopy);
     memory_.download(copies_[which].get(), source, bytes_);
     source = copies_[which].get();
   }

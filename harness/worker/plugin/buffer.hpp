@@ -101,7 +101,7 @@ class Buffer : public harness_buffer {
   Block start_;  // of an in-place buffer, and of scratch that has been written
   Block given_;  // a copy of given reals that may be varied
   std::uint64_t input_digest_ = 0;
-  std::array<HostBlock, 2> copies_;
+  std::array<Block, 2> copies_;
 };
 
 }  // namespace harness::worker

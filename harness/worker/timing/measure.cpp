@@ -98,8 +98,7 @@ void measure(Backend& backend, const Request& request, Outcome& outcome, const F
     outcome.series.clear();
     for (int i = 0; i == 0 || (request.load == Load::burst && i < setups_per_run(*plan)); ++i) {
       tear_down();
-      const Block spacer = allocate_block(backend.memory(), plan ? spacer_bytes(*plan, i) : 0,
-                                          HARNESS_MEMORY_DEVICE);
+      backend.memory().place(plan ? offset_of_setup(*plan, i) : 0);
       setup = &fresh({});
       checked = sample_set_up(backend, *setup, request, i, outcome) && checked;
       if (!plan->shown) choose_shown_timer(*plan, outcome);
