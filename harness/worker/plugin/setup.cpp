@@ -183,6 +183,8 @@ void Setup::call(std::int32_t status) {
 }
 
 void Setup::create(const harness_plugin& plugin) {
+  if (plugin.extension != nullptr)
+    adapter_ = static_cast<const harness_ext_adapter*>(plugin.extension(HARNESS_EXT_ADAPTER));
   call(plugin.setup(&host_, &workload_));
   if (host_.on_gpu != 0 && workload_.gpu == nullptr) throw Skip{"the workload has no GPU form"};
   if (host_.on_gpu == 0 && workload_.cpu == nullptr) throw Skip{"the workload has no CPU form"};
@@ -208,6 +210,8 @@ void Setup::prepare(Prior prior) {
     const bool unseen = host_.on_gpu != 0 && buffer.kind() != HARNESS_MEMORY_DEVICE;
     buffer.prepare(prior == Prior::untouched && unseen ? Prior::poison : prior);
   }
+  uncollected_ = false;
+  if (adapter_ != nullptr) call(adapter_->prepared(workload_.self));
   // The launch and the reset may touch pinned memory from the host.
   if (has_memory(HARNESS_MEMORY_PINNED)) memory().wait();
   if (has_reset()) call(workload_.reset(workload_.self));
@@ -226,7 +230,12 @@ void Setup::launch() {
   ++state_.launches.made;
   for (Buffer& buffer : buffers_) buffer.begin_launch();
   call((host_.on_gpu != 0 ? workload_.gpu : workload_.cpu)(workload_.self));
+  uncollected_ = adapter_ != nullptr;
   if (state_.late_threads) await_threads(earlier_threads_, kIdleThreadS, INFINITY);
+}
+
+void Setup::collect_outputs() {
+  if (std::exchange(uncollected_, false)) call(adapter_->collect(workload_.self));
 }
 
 void Setup::launch_once(Prior prior) {
@@ -272,6 +281,7 @@ bool Setup::passes_check_on(const Saved& saved) {
 }
 
 CheckReport Setup::check() {
+  collect_outputs();
   report_ = {};
   for (Buffer& buffer : buffers_) buffer.forget_view();
   const std::size_t lasting = buffers_.size();
@@ -301,6 +311,7 @@ bool Setup::passes_check() {
 }
 
 std::vector<Buffer*> Setup::results() {
+  collect_outputs();
   std::vector<Buffer*> found;
   for (Buffer& buffer : buffers_) {
     if (buffer.is_result()) found.push_back(&buffer);

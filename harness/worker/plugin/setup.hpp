@@ -44,6 +44,8 @@ class Setup {
   // Prepares, launches, and waits for the device.
   void launch_once(Prior prior = Prior::poison);
   int launches() const { return launches_; }
+  // What an adapter's language may add to each operation, on the host.
+  double dispatch_ns() const { return adapter_ == nullptr ? 0 : adapter_->dispatch_ns; }
 
   // Gives each of these inputs the values of its salt, or else its true ones. It may only be
   // queued.
@@ -82,6 +84,8 @@ class Setup {
 
  protected:
   static std::string name_of_digests(const std::vector<std::uint64_t>& digests);
+  // Has an adapter bring the last launch's outputs into their buffers. It may only be queued.
+  void collect_outputs();
 
  private:
   template <class Service>
@@ -101,6 +105,8 @@ class Setup {
   std::map<std::string, harness_value> values_;
   harness_host host_{};
   harness_workload workload_{};
+  const harness_ext_adapter* adapter_ = nullptr;
+  bool uncollected_ = false;
   std::deque<Buffer> buffers_;
   std::vector<Block> gaps_;
   bool changed_in_place_ = false;

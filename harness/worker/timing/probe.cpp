@@ -131,8 +131,10 @@ class Probe {
       memory_.wait();
       wall_ns = std::min(wall_ns, watch.elapsed_ns());
     }
-    return harness::allowance_ns(wall_ns, call_ns, plan.operations > 0 ? plan.operations : 16,
-                                 plan.launch_ns);
+    // An interpreter also takes a while to reach its first operation.
+    const double dispatch_ns = setup_.dispatch_ns();
+    return harness::allowance_ns(wall_ns + dispatch_ns, call_ns + dispatch_ns,
+                                 plan.operations > 0 ? plan.operations : 16, plan.launch_ns);
   }
 
  private:

@@ -111,6 +111,7 @@ void VerifiedSetup::audit() {
     memory().wait();
     return verify();
   }
+  collect_outputs();
   if (pending_ == 0) make_room_for_audits();
   memory().audit(audited_, *expected_, pending_++);
   if (pending_ == kMostAudits) all_checked_ = collect();

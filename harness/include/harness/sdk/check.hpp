@@ -90,6 +90,27 @@ class Check {
     }
   }
 
+  // For adapters: the end of `near`, where the elements were compared elsewhere and all matched.
+  void pass(const harness_comparison& made, const detail::Zeros& zeros, Tolerance tolerance) {
+    const std::string what = detail::printed("%s%s", made.what, describe(tolerance).c_str());
+    if (zeros.nonzero > 0 && zeros.found == zeros.nonzero) {
+      return report(
+          HARNESS_REPORT_WRONG,
+          detail::printed(
+              "only the tolerance lets zeros pass for a reference that is not zero, in %s",
+              what.c_str()));
+    }
+    pass(made);
+    if (zeros.nonzero > 0 && zeros.tolerated == zeros.nonzero) {
+      report(HARNESS_REPORT_LOOSE,
+             detail::printed("zeros would pass the check of %s", what.c_str()));
+    } else if (2 * zeros.lost > zeros.nonzero) {
+      report(HARNESS_REPORT_LOOSE,
+             detail::printed("%zu zeros pass for values that are not zero, in %s", zeros.lost,
+                             what.c_str()));
+    }
+  }
+
  private:
   void report(std::uint32_t kind, const char* text) { host_->report(host_->self, kind, text); }
   void report(std::uint32_t kind, const std::string& text) { report(kind, text.c_str()); }
@@ -115,26 +136,6 @@ class Check {
   void pass(const harness_comparison& made) {
     if (checks_ == nullptr) return report(HARNESS_REPORT_PASSED, made.what);
     checks_->passed(host_->self, &made);
-  }
-
-  void pass(const harness_comparison& made, const detail::Zeros& zeros, Tolerance tolerance) {
-    const std::string what = detail::printed("%s%s", made.what, describe(tolerance).c_str());
-    if (zeros.nonzero > 0 && zeros.found == zeros.nonzero) {
-      return report(
-          HARNESS_REPORT_WRONG,
-          detail::printed(
-              "only the tolerance lets zeros pass for a reference that is not zero, in %s",
-              what.c_str()));
-    }
-    pass(made);
-    if (zeros.nonzero > 0 && zeros.tolerated == zeros.nonzero) {
-      report(HARNESS_REPORT_LOOSE,
-             detail::printed("zeros would pass the check of %s", what.c_str()));
-    } else if (2 * zeros.lost > zeros.nonzero) {
-      report(HARNESS_REPORT_LOOSE,
-             detail::printed("%zu zeros pass for values that are not zero, in %s", zeros.lost,
-                             what.c_str()));
-    }
   }
 
   template <class T, class Expected>

@@ -157,7 +157,7 @@ double error_of(const T& actual, const Expected& expected) {
   return 0;
 }
 
-inline bool within(double actual, double expected, Tolerance tolerance) {
+__host__ __device__ inline bool within(double actual, double expected, Tolerance tolerance) {
   if (std::isinf(expected)) return actual == expected;
   return std::abs(actual - expected) <= tolerance.abs + tolerance.rel * std::abs(expected);
 }
@@ -169,7 +169,7 @@ struct Zeros {
   std::size_t found = 0;      // where the output is 0
   std::size_t lost = 0;       // where it is, and the value is no speck beside the tolerance
 
-  void see(double actual, double expected, Tolerance tolerance) {
+  __host__ __device__ void see(double actual, double expected, Tolerance tolerance) {
     if (expected == 0 || !std::isfinite(expected)) return;
     ++nonzero;
     tolerated += within(0, expected, tolerance) ? 1 : 0;
