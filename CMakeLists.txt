@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(harness VERSION 0.2.0 LANGUAGES C CXX)
+project(harness VERSION 0.3.0 LANGUAGES C CXX)
 
 option(HARNESS_BUILD_TESTS "Build the tests" OFF)
 set(HARNESS_PRESET "" CACHE STRING "The preset that last configured this folder")
