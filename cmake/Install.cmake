@@ -8,7 +8,7 @@ function(harness_ship source destination)
   file(RELATIVE_PATH target ${PROJECT_BINARY_DIR}/${destination} ${PROJECT_SOURCE_DIR}/${source})
   file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${destination}/${name} SYMBOLIC)
   if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/${source})
-    install(DIRECTORY ${source} DESTINATION ${destination})
+    install(DIRECTORY ${source} DESTINATION ${destination} PATTERN __pycache__ EXCLUDE)
   else()
     install(FILES ${source} DESTINATION ${destination} ${ARGN})
   endif()
@@ -24,6 +24,7 @@ if(CMAKE_BUILD_TYPE STREQUAL "Quick")
 endif()
 
 harness_ship(harness/include/harness include)
+harness_ship(python/harness ${HARNESS_SHARE_DIR}/python)
 foreach(source configs docs examples schemas cmake/template LICENSE NOTICES.md)
   harness_ship(${source} ${HARNESS_SHARE_DIR})
 endforeach()
@@ -39,8 +40,8 @@ write_basic_package_version_file(${version_file} COMPATIBILITY AnyNewerVersion)
 install(FILES ${version_file} DESTINATION lib/cmake/harness)
 
 install(TARGETS harness DESTINATION bin)
-install(TARGETS harness-worker harness-keeper harness-symbols harness_probe harness_tracer harness_witness
-  DESTINATION ${HARNESS_LIBEXEC_DIR})
+install(TARGETS harness-worker harness-keeper harness-symbols harness_probe harness_python harness_tracer
+  harness_witness DESTINATION ${HARNESS_LIBEXEC_DIR})
 install(PROGRAMS scripts/slurm DESTINATION bin RENAME harness-slurm)
 
 set(plugins "")

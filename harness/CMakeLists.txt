@@ -52,7 +52,7 @@ target_link_libraries(harness PRIVATE harness_cli CLI11::CLI11)
 set_target_properties(harness PROPERTIES INSTALL_RPATH $ORIGIN/../${HARNESS_LIBRARY_DIR})
 add_executable(harness::harness ALIAS harness)
 add_dependencies(harness harness-worker harness-keeper harness-symbols harness_probe
-  harness_tracer harness_witness)
+  harness_python harness_tracer harness_witness)
 
 # The worker's own kernels carry PTX too, so that it runs on any GPU that a plugin does. Only
 # from sm_80 can the flush evict pinned lines.
@@ -77,3 +77,4 @@ cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH cupti_dir)
 set_property(TARGET harness-worker APPEND PROPERTY INSTALL_RPATH ${cupti_dir})
 
 add_subdirectory(helpers)
+add_subdirectory(../python ${PROJECT_BINARY_DIR}/python)

@@ -35,6 +35,7 @@ target_compile_definitions(harness_test_support PRIVATE SOURCE_FROM_BUILD="${sou
 
 add_subdirectory(plugins)
 add_subdirectory(programs)
+add_subdirectory(python)
 add_executable(fake-worker fakes/gpus.cpp)
 target_link_libraries(fake-worker PRIVATE harness_worker)
 # The tests put it in the worker's place.

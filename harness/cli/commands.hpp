@@ -23,6 +23,7 @@ struct Selection {
   Words libraries;
   Words best;
   Words plugin_dirs;
+  std::string reference;
   std::string only;
   std::string baseline;
   std::string device = "auto";

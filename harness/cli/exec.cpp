@@ -1,10 +1,10 @@
 // harness exec
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.hpp"
-#include "base/process/install.hpp"
 #include "cli/options.hpp"
 #include "run/device_monitor.hpp"
 
@@ -19,8 +19,8 @@ int exec(const Selection& selection) {
     workload.settings.watchdog_s = 0;
   }
   const std::vector<Device> devices = DeviceMonitor(selection.device).devices();
-  const BuiltSide built = build_side({{}, workloads, Catalog::everywhere(selection.plugin_dirs)},
-                                     choice_of(selection), devices);
+  BuiltSide built = build_side({{}, workloads, Catalog::everywhere(selection.plugin_dirs)},
+                               choice_of(selection), devices);
   const std::vector<CaseSpec>& cases = built.cases;
   if (cases.size() > 1) {
     throw JobError(
@@ -33,9 +33,8 @@ int exec(const Selection& selection) {
     throw JobError("exec is for plugins; a debugger or a profiler can start {} itself",
                    spec.plugin);
   }
-  if (const auto defect = built.targets.at(spec.plugin)->build_for(spec.params).defect()) {
-    throw JobError("{}", defect->message);
-  }
+  const Target& target = built.targets.at(spec.plugin)->build_for(spec.params);
+  if (const auto defect = target.defect()) throw JobError("{}", defect->message);
   if (devices.size() > 1) throw JobError("exec runs on one device; give --device a number");
 
   for (const Variables& variables : {visibility_of(devices[0]), spec.env}) {
@@ -43,10 +42,12 @@ int exec(const Selection& selection) {
   }
   Request request;
   request.params = spec.resolved_params();
-  const std::string worker = helper_path("harness-worker");
-  execl(worker.c_str(), worker.c_str(), "exec", spec.info->path.c_str(),
-        std::string(name_of(devices[0].kind)).c_str(), to_line(request).c_str(), nullptr);
-  throw JobError("cannot start {}: {}", worker, std::strerror(errno));
+  Words command = target.exec_command(devices[0].kind, request);
+  built = {};  // which ends any fork server
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
+  execv(arguments[0], arguments.data());
+  throw JobError("cannot start {}: {}", command[0], std::strerror(errno));
 }
 
 }  // namespace harness::cli

@@ -55,6 +55,9 @@ void add_case_choice(CLI::App& command, Selection& selection) {
   add_list(command, "-I", selection.include_dirs, "DIR", "Search here for a source file's headers");
   add_list(command, "-L", selection.library_dirs, "DIR", "Link and load its libraries from here");
   add_list(command, "-l", selection.libraries, "LIB", "Link it with this library");
+  command
+      .add_option("--reference", selection.reference, "FILE is a KernelBench solution to this task")
+      ->type_name("TASK.py");
   command.add_option("--only", selection.only, "Run only this plugin's workloads")
       ->type_name("PLUGIN");
   command.add_option("--device", selection.device, "auto, cpu, gpu, all, or a GPU's number")
@@ -197,7 +200,7 @@ class CommandLine {
                     [this] { return run(run_); });
     run_command
         .add_option("FILE", run_.selection.configs,
-                    "Configs or the names of shipped ones, or .cu, .cpp or .so files")
+                    "Configs or the names of shipped ones, or .cu, .cpp, .py or .so files")
         ->required();
     add_running(run_command, run_);
     add_plugin_dirs(run_command, run_.selection.plugin_dirs);

@@ -114,6 +114,17 @@ void add_given_flags(std::vector<WorkloadConfig>& workloads, const Selection& se
   }
 }
 
+void add_reference(std::vector<WorkloadConfig>& workloads, const std::string& task) {
+  if (task.empty()) return;
+  if (std::ranges::none_of(workloads, is_python))
+    throw JobError("--reference needs a solution that is a .py file");
+  for (WorkloadConfig& workload : workloads) {
+    if (!is_python(workload)) continue;
+    workload.reference = task;
+    workload.settings.added_flags.push_back("--reference=" + task);
+  }
+}
+
 }  // namespace
 
 std::vector<WorkloadConfig> workloads_of(const Selection& selection) {
@@ -128,6 +139,7 @@ std::vector<WorkloadConfig> workloads_of(const Selection& selection) {
   for (WorkloadConfig& workload : workloads) declare_set(workload, selection.set);
   add_macros(workloads, selection);
   add_given_flags(workloads, selection);
+  add_reference(workloads, selection.reference);
   return workloads;
 }
 

@@ -183,9 +183,9 @@ void read_target(const Node& node, WorkloadConfig& workload) {
     workload.plugin = default_name(settings.command);
   }
   if (node.contains("name")) {
-    if (settings.command.empty() && !is_source(workload))
-      throw JobError("{}name needs a command, or a .cu or .cpp file, beside it", where);
-    (is_source(workload) ? workload.build.name : workload.plugin) =
+    if (settings.command.empty() && !is_source(workload) && !is_python(workload))
+      throw JobError("{}name needs a command, or a .cu, .cpp or .py file, beside it", where);
+    (settings.command.empty() ? workload.build.name : workload.plugin) =
         read_text(node["name"], where + "name");
   }
   if (node.contains("expect")) {
@@ -210,6 +210,8 @@ void read_key(const std::string& key, const Node& node, const std::string& where
     workload.defines = axes_in(node, where);
   } else if (key == "build") {
     read_build(node, where, workload.build);
+  } else if (key == "reference") {
+    workload.reference = workload.settings.config.parent_path() / read_text(node, where);
   } else if (key == "best") {
     workload.best = read_texts(node, where);
   } else if (key == "modes") {
@@ -269,11 +271,11 @@ struct Collector {
       throw JobError("{} a config or workload is an object, such as {{\"plugin\": \"mtgp\"}}",
                      prefix.substr(0, prefix.size() - 1));
     }
-    expect_keys(
-        node, prefix,
-        {"plugin", "command", "name",      "expect",     "range",       "kernel",    "defines",
-         "build",  "best",    "params",    "modes",      "mode_params", "baseline",  "env",
-         "cache",  "load",    "timeout_s", "watchdog_s", "suppress",    "workloads", "$schema"});
+    expect_keys(node, prefix,
+                {"plugin",   "command",   "name",      "expect", "range",     "kernel",
+                 "defines",  "build",     "best",      "params", "modes",     "mode_params",
+                 "baseline", "env",       "cache",     "load",   "timeout_s", "watchdog_s",
+                 "suppress", "workloads", "reference", "$schema"});
     read_target(node, workload);
     for (const auto& item : node.items()) {
       read_key(item.key(), item.value(), prefix + item.key(), workload, ranged);
@@ -295,6 +297,8 @@ struct Collector {
                        boost::replace_all_copy(key, "/", "."));
       }
     }
+    if (node.contains("reference") && !is_python(workload))
+      throw JobError("{}reference needs a plugin that is a .py file", prefix);
     // Every workload copies the defaults, so a small file could otherwise fill the memory.
     values += value_count(workload);
     if (workloads.size() == kCaseLimit || values > 40 * kCaseLimit) {
@@ -321,7 +325,8 @@ std::vector<WorkloadConfig> read_config(const std::filesystem::path& path) {
 }
 
 std::optional<WorkloadConfig> workload_of_plugin(const std::filesystem::path& path) {
-  if (!is_source_file(path.native()) && path.extension() != ".so") return std::nullopt;
+  if (!is_source_file(path.native()) && path.extension() != ".so" && path.extension() != ".py")
+    return std::nullopt;
   WorkloadConfig workload;
   workload.plugin = path.filename();
   workload.settings.config = path;

@@ -12,6 +12,7 @@ namespace harness {
 namespace {
 
 constexpr double kDefaultTimeoutS = 60;
+constexpr double kCompilingTimeoutS = 300;
 constexpr double kSanitizerSlowdown = 10;
 constexpr double kTextLimitBytes = 128 << 20;
 
@@ -109,6 +110,17 @@ std::vector<CaseSpec> product_of(const CaseSpec& seed, const Axes& params, const
   return cases;
 }
 
+// Cases that differ only in what their variant does not read then become one.
+CaseSpec without_unread(CaseSpec spec, const WorkloadConfig& workload) {
+  if (workload.unread.empty()) return spec;
+  for (Params* params : {&spec.params, &spec.baseline}) {
+    if (!params->contains("variant")) continue;
+    for (const std::string& name : workload.unread.at(to_text(params->at("variant"))))
+      (*params)[name] = spec.info->build.defaults.at(name);
+  }
+  return spec;
+}
+
 // Refuses the modes and states that need the harness to act between a program's launches.
 void require_fit_for_command(const CaseSpec& spec, const std::string& where) {
   if (!traits_of(spec.mode).for_commands) {
@@ -154,13 +166,15 @@ class Expansion {
           Axes params = replaced;
           params.insert(set.begin(), set.end());
           params.merge(validated(written, plugin, where + "params"));
-          if (!traits_of(mode).launches) {  // which only macros can change
+          if (!traits_of(mode).launches &&
+              !workload.settings.compiles_in_run) {  // which only macros can change
             std::erase_if(params,
                           [&](const auto& it) { return !workload.defines.contains(it.first); });
           }
           const Axes variables = !traits_of(mode).launches ? Axes{} : env;
           count_text(seed, params, variables, where);
-          for (CaseSpec& spec : product_of(seed, params, variables)) keep(std::move(spec), where);
+          for (CaseSpec& spec : product_of(seed, params, variables))
+            keep(without_unread(std::move(spec), workload), where);
         }
       }
     }
@@ -255,8 +269,9 @@ std::vector<std::pair<Cache, Load>> states_in(Mode mode, const WorkloadConfig& w
 }
 
 double CaseSpec::deadline_s() const {
-  return settings->timeout_s.value_or(kDefaultTimeoutS *
-                                      (traits_of(mode).sanitizer ? kSanitizerSlowdown : 1));
+  return settings->timeout_s.value_or(
+      (settings->compiles_in_run ? kCompilingTimeoutS : kDefaultTimeoutS) *
+      (traits_of(mode).sanitizer ? kSanitizerSlowdown : 1));
 }
 
 std::vector<CaseSpec> expand(const std::vector<WorkloadConfig>& workloads,

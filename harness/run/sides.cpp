@@ -67,7 +67,13 @@ void require_buildable(const std::string& side, const std::vector<WorkloadConfig
           "each toolkit, and name those folders",
           workload.where, side);
     }
-    if (is_source(workload) ||
+    if (side.starts_with(kCuda) && is_python(workload)) {
+      throw JobError(
+          "{}{} brings its own CUDA, so {} cannot choose it. Run it under each HARNESS_PYTHON, and "
+          "diff the results",
+          workload.where, workload.plugin, side);
+    }
+    if (is_source(workload) || is_python(workload) ||
         (side.starts_with(kGit) &&
          (!workload.settings.command.empty() || (is_built && workload.plugin.ends_with(".so"))))) {
       continue;
@@ -228,6 +234,7 @@ BuiltSide build_side(SidePlan plan, const CaseChoice& choice, const std::vector<
     notes.push_back(fmt::format("{} lacks {}, so it was taken from the working tree.",
                                 plan.workloads[0].settings.side, path));
   }
+  plan.workloads = catalog.with_declared(plan.workloads);
   std::vector<CaseSpec> cases = expand(
       choice.only.empty() ? plan.workloads : only_those_of(choice.only, plan.workloads, catalog),
       choice.overrides, [&](const WorkloadConfig& workload) { return catalog.find(workload); });

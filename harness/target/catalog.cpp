@@ -13,6 +13,7 @@
 #include "target/command.hpp"
 #include "target/plugin.hpp"
 #include "target/project.hpp"
+#include "target/python.hpp"
 
 namespace harness {
 
@@ -173,7 +174,45 @@ void Catalog::compile_for(std::vector<CaseSpec>& cases) {
   for (const auto& source : sources_) source->compile_for(cases);
 }
 
+std::vector<WorkloadConfig> Catalog::with_declared(const std::vector<WorkloadConfig>& workloads) {
+  std::vector<WorkloadConfig> all;
+  std::shared_ptr<const ForkServer> server;
+  std::map<std::pair<fs::path, fs::path>, PythonFile> files;
+  for (const WorkloadConfig& workload : workloads) {
+    if (!is_python(workload)) {
+      all.push_back(workload);
+      continue;
+    }
+    if (!server) server = std::make_shared<ForkServer>(variables_);
+    const PythonFile& file =
+        files
+            .try_emplace({source_path(workload, compiling), workload.reference}, workload,
+                         compiling, variables_, server)
+            .first->second;
+    for (WorkloadConfig& config : file.workloads_for(workload)) {
+      const std::shared_ptr<const Target>& target = file.target(config.build.name);
+      if (declared_.try_emplace(config.build.name, target).first->second != target) {
+        throw JobError("{}{} has a workload called '{}', and so has another file; rename one",
+                       workload.where, workload.plugin, config.build.name);
+      }
+      all.push_back(std::move(config));
+    }
+  }
+  return all;
+}
+
+std::shared_ptr<const PluginInfo> Catalog::find_declared(const WorkloadConfig& workload) {
+  const std::string& name = workload.build.name;
+  const std::shared_ptr<const Target>& target = declared_.at(name);
+  if (targets_.try_emplace(name, target).first->second != target) {
+    throw JobError("{}plugin: another workload is called '{}' too; rename one", workload.where,
+                   name);
+  }
+  return {target, &target->info()};
+}
+
 std::shared_ptr<const PluginInfo> Catalog::find(const WorkloadConfig& workload) {
+  if (is_python(workload)) return find_declared(workload);
   if (!workload.settings.command.empty()) return find_command(workload);
   if (compiles(workload)) return find_source(workload);
   const PluginInfo& file = described(workload);
@@ -194,6 +233,7 @@ std::shared_ptr<const PluginInfo> Catalog::find(const WorkloadConfig& workload) 
 }
 
 std::string Catalog::name_of(const WorkloadConfig& workload) {
+  if (is_python(workload)) return workload.build.name;
   if (!is_path(workload.plugin) || !workload.settings.command.empty()) return workload.plugin;
   if (!workload.build.name.empty() && compiles(workload)) return workload.build.name;
   try {

@@ -21,6 +21,10 @@ class Catalog {
   // A git revision's files, and what its own build makes of them.
   static Catalog of_revision(const std::filesystem::path& top, std::shared_ptr<Checkout> checkout);
 
+  // With each Python file replaced by the workloads that it declares, which the functions below
+  // then know. Throws JobError.
+  std::vector<WorkloadConfig> with_declared(const std::vector<WorkloadConfig>& workloads);
+
   // Throws JobError for a plugin or a program that is missing or will not load.
   std::shared_ptr<const PluginInfo> find(const WorkloadConfig& workload);
 
@@ -48,11 +52,14 @@ class Catalog {
   const PluginInfo& described(const WorkloadConfig& workload);
   std::shared_ptr<const PluginInfo> find_command(WorkloadConfig workload);
 
+  std::shared_ptr<const PluginInfo> find_declared(const WorkloadConfig& workload);
+
   bool compiles(const WorkloadConfig& workload) const;
   std::shared_ptr<const Target> source_of(const WorkloadConfig& workload);
   std::shared_ptr<const PluginInfo> find_source(const WorkloadConfig& workload);
 
   std::vector<std::shared_ptr<SourceTarget>> sources_;
+  std::map<std::string, std::shared_ptr<const Target>> declared_;
   std::vector<std::filesystem::path> folders_;
   bool exclusive_ = false;
   Variables variables_;

@@ -1,6 +1,7 @@
 #include "target/plugin.hpp"
 
 #include "base/error.hpp"
+#include "base/process/install.hpp"
 #include "base/text.hpp"
 #include "diagnose/failure.hpp"
 #include "target/worker.hpp"
@@ -25,6 +26,12 @@ std::unique_ptr<Runner> PluginTarget::start(Start how) const {
   const std::vector<std::string> arguments{"serve", info_.path, std::string(name_of(how.device)),
                                            std::string(name_of(how.mode))};
   return std::make_unique<Worker>(arguments, how.variables, how.wrapper);
+}
+
+std::vector<std::string> PluginTarget::exec_command(DeviceKind device,
+                                                    const Request& request) const {
+  return {helper_path("harness-worker"), "exec", info_.path, std::string(name_of(device)),
+          to_line(request)};
 }
 
 std::vector<SourceLine> PluginTarget::source_lines(const std::vector<std::string>& stacks) const {

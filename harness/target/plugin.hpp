@@ -19,6 +19,7 @@ class PluginTarget final : public Target {
 
   const PluginInfo& info() const override { return info_; }
   std::unique_ptr<Runner> start(Start how) const override;
+  std::vector<std::string> exec_command(DeviceKind device, const Request& request) const override;
   std::vector<SourceLine> source_lines(const std::vector<std::string>& stacks) const override;
 
  private:

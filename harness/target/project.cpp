@@ -49,7 +49,7 @@ std::string in_repository(const fs::path& path, const Copy& copy) {
 // The plugin's source or the command's script, which may be newer than a revision. A program that
 // the project's build makes is neither.
 fs::path benchmark_of(const WorkloadConfig& workload) {
-  if (is_source(workload)) return folder_of(workload) / workload.plugin;
+  if (is_source(workload) || is_python(workload)) return folder_of(workload) / workload.plugin;
   if (workload.settings.command.empty()) return {};
   const Words words = filled(workload.settings.command, {{kSide, fs::current_path().string()}});
   const std::size_t script = main_word(words);

@@ -13,6 +13,13 @@ class Worker final : public Runner {
   // `wrapper` is a sanitizer's command line, which goes ahead of the worker's.
   explicit Worker(const std::vector<std::string>& arguments, const Variables& variables = {},
                   const std::vector<std::string>& wrapper = {});
+  // A worker that is not harness-worker.
+  struct Program {
+    std::vector<std::string> command;
+  };
+  Worker(const Program& program, const Variables& variables)
+      : process_(program.command, variables) {}
+  Worker(const Process::Fork& fork, const Variables& variables) : process_(fork, variables) {}
 
   // The next message that is a T.
   template <class T>

@@ -38,12 +38,15 @@ void open_session(const Arguments& arguments, Mode mode, const PluginLoader& loa
                         mode);
 }
 
-void serve(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus) {
+void serve(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus,
+           const Language& language) {
   const Mode mode = from_name<Mode>(arguments.at(3)).value();
   open_session(arguments, mode, load, gpus);
   send(session->ready());
   while (const auto line = receive()) {
-    send(session->run(parse_request(*line)));
+    Outcome outcome = session->run(parse_request(*line));
+    language.amend_outcome(outcome);
+    send(std::move(outcome));
   }
   if (!traits_of(mode).sanitizer) return;
   // A sanitizer looks for leaks, so the plugin's statics get their chance to clean up.
@@ -65,40 +68,44 @@ void execute(const Arguments& arguments, const PluginLoader& load, const Gpus& g
   std::exit(0);
 }
 
-void report(const std::string& command, Failure failure) {
+void report(const std::string& command, Failure failure, const Language& language) {
+  language.amend_failure(failure);
   if (command != "exec") return send(std::move(failure));
   failure.phase = current_phase();
   const Diagnosis why = explain(failure, {});
   fmt::print(stderr, "{} in {}: {}\n{}\n", name_of(code_named(why.code).status),
              name_of(failure.phase), printable(why.message), why.remedy);
+  for (const std::string& frame : failure.backtrace) fmt::print(stderr, "  {}\n", printable(frame));
 }
 
-int run(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus) {
+int run(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus,
+        const Language& language) {
   const std::string& command = arguments.at(0);
   try {
     if (command == "exec") execute(arguments, load, gpus);
     open_channel();
-    report_crashes();
+    report_crashes(language.frames);
     if (command == "survey") survey(gpus);
-    if (command == "serve") serve(arguments, load, gpus);
+    if (command == "serve") serve(arguments, load, gpus, language);
     if (command == "describe") introduce(arguments.at(1), load(arguments.at(1)));
     return 0;
   } catch (const Failure& failure) {
-    report(command, failure);
+    report(command, failure, language);
   } catch (const std::exception& error) {
-    report(command, {Fault::error, error.what()});
+    report(command, {Fault::error, error.what()}, language);
   }
   return 1;
 }
 
 }  // namespace
 
-void run_worker(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus) {
+void run_worker(const Arguments& arguments, const PluginLoader& load, const Gpus& gpus,
+                const Language& language) {
   if (arguments.empty()) {
     std::fputs("harness-worker is started by harness; see `harness exec --help`\n", stderr);
     _exit(2);
   }
-  const int status = run(arguments, load, gpus);
+  const int status = run(arguments, load, gpus, language);
   std::fflush(nullptr);
   _exit(status);  // destructors would only take time, or abort in a spoiled context
 }

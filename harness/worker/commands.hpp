@@ -8,13 +8,21 @@
 #include <string>
 #include <vector>
 
+#include "worker/crash.hpp"
 #include "worker/device/backend.hpp"
 #include "worker/plugin/plugin.hpp"
 
 namespace harness::worker {
 
+// What only a plugin's interpreter knows.
+struct Language {
+  Frames frames = nullptr;
+  void (*amend_outcome)(Outcome&) = [](Outcome&) {};
+  void (*amend_failure)(Failure&) = [](Failure&) {};
+};
+
 // Carries out one command, and ends the process. `load` gives the table of the command's PLUGIN.
 [[noreturn]] void run_worker(const std::vector<std::string>& arguments, const PluginLoader& load,
-                             const Gpus& gpus);
+                             const Gpus& gpus, const Language& language = {});
 
 }  // namespace harness::worker

@@ -11,7 +11,6 @@
 #include <cstdio>
 
 #include "worker/channel.hpp"
-#include "worker/plugin/symbols.hpp"
 
 namespace harness::worker {
 namespace {
@@ -36,6 +35,7 @@ struct Report {
   }
 } last_words;
 
+Frames own_frames = nullptr;
 std::array<char, 1 << 20> spare_stack;  // a stack overflow leaves no other
 
 // The stack of the code that a signal interrupted. `handler_returns_to` marks where that begins.
@@ -73,7 +73,8 @@ void on_signal(int number) {
   } else {
     last_words.add(R"({"failure":{"fault":"signal","signal":%d,"thread":%d,"backtrace":[)", number,
                    gettid());
-    add_frames(interrupted_frames(__builtin_return_address(0)));
+    add_frames(own_frames != nullptr ? own_frames()
+                                     : interrupted_frames(__builtin_return_address(0)));
     last_words.add("%s", "]}}\n");
     send_raw({last_words.text.data(), last_words.size});
   }
@@ -83,7 +84,8 @@ void on_signal(int number) {
 
 }  // namespace
 
-void report_crashes() {
+void report_crashes(Frames frames) {
+  own_frames = frames;
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   void* frame = nullptr;

@@ -2,7 +2,8 @@
 // descends from it when it ends, when the keeper gets SIGTERM, or when the harness dies. Orphans
 // are adopted by the keeper, so not even a child that starts a session of its own gets away. It
 // ends as the command did: with the same exit status, or on the same signal. For --report, see
-// Process::Foreign::reports_end.
+// Process::Foreign::reports_end. In place of a command, `--forked PID` names a child that this
+// process forked before it became the keeper, with both signals below already blocked.
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -95,7 +96,7 @@ int main(int argc, char** argv) {
   }
   if (argc < 3 || getppid() != pid_in(argv[1])) return 127;
 
-  const pid_t worker = fork();
+  const pid_t worker = argc > 3 && std::string(argv[2]) == "--forked" ? pid_in(argv[3]) : fork();
   if (worker < 0) return 127;
   if (worker == 0) become(argv + 2);
   setpgid(worker, worker);

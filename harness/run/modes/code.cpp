@@ -1,4 +1,5 @@
-// `code`. It reads the plugin's file and launches nothing, so it needs no GPU.
+// `code`. It reads the plugin's file and launches nothing, so it needs no GPU. Python has no such
+// file, and its kernels are read as one launch loads them.
 #include <fmt/format.h>
 
 #include "base/error.hpp"
@@ -9,8 +10,29 @@
 namespace harness {
 namespace {
 
+void launch_for_code(const DeviceJob& job, CaseRecord& record) {
+  if (job.device.kind == DeviceKind::cpu)
+    return job.end(record, diagnose("skipped", "Python's kernels are made as they run on a GPU"));
+  const auto worker = job.start(record);
+  const Answer<Ready> ready = worker->await_ready(start_deadline_s(record));
+  if (!ready) return job.fail(record, ready.error());
+  if (!ready->no_cupti.empty())
+    return job.end(record,
+                   diagnose("no_machine_code", ready->no_cupti, code_named("no_cupti").remedy));
+  Answer<Outcome> outcome = worker->run(record.request(Step::once), record.spec().deadline_s());
+  if (!outcome) return job.fail(record, outcome.error());
+  if (!outcome->skipped.empty()) return job.end(record, diagnose("skipped", outcome->skipped));
+  for (Kernel& kernel : outcome->kernels) {
+    kernel.architecture = fmt::format("sm_{}", job.device.architecture);
+    kernel.total_ns = kernel.min_ns = kernel.max_ns = 0;
+  }
+  record.close([&](Case& result) { result.kernels = std::move(outcome->kernels); });
+  job.observer.on_news(record, outcome->libraries);
+}
+
 void read_code(const DeviceJob& job, CaseRecord& record) {
   job.observer.on_start(record);
+  if (record.target().traits().interpreted) return launch_for_code(job, record);
   const PluginInfo& plugin = record.target().info();
   const std::vector<std::string>& built_for = plugin.build.architectures;
   if (std::ranges::none_of(built_for, [](const auto& name) { return name.starts_with("sm_"); })) {

@@ -168,6 +168,10 @@ class SanitizerRun {
       made.complaint += entry.finding.message + " ";
       return true;
     });
+    if (traits.interpreted) {
+      std::erase_if(made.report.records,
+                    [](const Record& entry) { return entry.finding.kind == kLeak; });
+    }
     add_source_lines(made.report.records, batch[0]->target());
     return made;
   }

@@ -1,0 +1,147 @@
+"""Decorated functions as a plugin: its variants and its parameters."""
+
+import dataclasses
+import inspect
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from harness._workload import Declaration, Error, Function, Workload, name_of
+
+_Kind = inspect.Parameter
+
+
+def _parameters_of(function: object) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values()) if callable(function) else []
+    except ValueError:  # a builtin, such as torch.relu
+        return []
+
+
+def positional_names(function: Function) -> list[str]:
+    kinds = (_Kind.POSITIONAL_ONLY, _Kind.POSITIONAL_OR_KEYWORD)
+    return [each.name for each in _parameters_of(function) if each.kind in kinds]
+
+
+def named_by(function: object, params: Mapping[str, Any], taken: int = 0) -> dict[str, Any]:
+    """The parameters that a function names after its first `taken` arguments."""
+    own = _parameters_of(function)
+    given = positional_names(function)[:taken] if callable(function) else []
+    names = {each.name for each in own if each.kind != _Kind.POSITIONAL_ONLY}
+    if any(each.kind == _Kind.VAR_KEYWORD for each in own):
+        names |= params.keys() - {"device"}
+    return {name: params[name] for name in params if name in names and name not in given}
+
+
+class Param:
+    """Values of any type but the harness's four are choices, which go by their names."""
+
+    def __init__(self, name: str, written: object) -> None:
+        values: list[Any] = list(written) if isinstance(written, list | range) else [written]
+        if not values:
+            raise Error(f"the parameter '{name}' has no values")
+        self.objects: dict[str, Any] = {}
+        self.values: list[Any]
+        if all(isinstance(each, bool) for each in values):
+            self.type, self.values = "bool", values
+        elif all(isinstance(each, numbers.Integral) and abs(int(each)) < 2**63 for each in values):
+            self.type, self.values = "int", [int(each) for each in values]
+        elif all(isinstance(each, numbers.Real) and math.isfinite(each) for each in values):
+            self.type, self.values = "real", [float(each) for each in values]
+        elif all(isinstance(each, str) for each in values):
+            self.type, self.values = "text", values
+        else:
+            self.objects = {_label(each): each for each in values}
+            if len(self.objects) < len(values) or any(" at 0x" in each for each in self.objects):
+                raise Error(
+                    f"the values of '{name}' have no names of their own, by which a result could "
+                    "tell them apart; give strings, and look the objects up"
+                )
+            self.type, self.values = "text", list(self.objects)
+
+
+def _label(value: object) -> str:
+    if isinstance(value, tuple):
+        return "x".join(map(_label, value))
+    return str(getattr(value, "__name__", value)).removeprefix("torch.")
+
+
+@dataclasses.dataclass(frozen=True)
+class Variant:
+    function: Function
+    declaration: Declaration
+
+    def reads(self, params: Mapping[str, Any]) -> set[str]:
+        it = self.declaration
+        users = (self.function, it.inputs, it.ref, it.check, it.bytes, it.flops)
+        return {name for user in users for name in named_by(user, params)}
+
+
+class Suite:
+    """The functions that share a name. `overrides` replace the values of their parameters."""
+
+    def __init__(
+        self, workloads: Sequence[Workload[..., Any]], overrides: Mapping[str, object]
+    ) -> None:
+        first = workloads[0].declaration
+        self.name = first.name
+        self.variants: dict[str, Variant] = {}
+        self.params: dict[str, Param] = {}
+        for each in workloads:
+            given = {
+                key: value for key, value in vars(each.declaration).items() if value is not None
+            }
+            self._add(name_of(each.function), each.function, dataclasses.replace(first, **given))
+            for name, written in each.declaration.params.items():
+                self._add_param(name, Param(name, overrides.get(name, written)))
+        with_ref = next(
+            (it.declaration for it in self.variants.values() if it.declaration.ref), None
+        )
+        if with_ref and with_ref.ref:
+            self._add("ref", with_ref.ref, with_ref)
+        read = {name for each in self.variants.values() for name in each.reads(self.params)}
+        for name in self.params.keys() - read:
+            raise Error(f"{self.name}: no function takes the parameter '{name}'; is it misspelt?")
+
+    def _add(self, name: str, function: Function, declaration: Declaration) -> None:
+        if name in self.variants:
+            raise Error(f"{self.name} has two variants called '{name}'; rename one")
+        if declaration.inputs is None:
+            raise Error(f"{self.name} has no inputs; give inputs=lambda: () if it needs none")
+        self.variants[name] = Variant(function, declaration)
+
+    def _add_param(self, name: str, param: Param) -> None:
+        if name in ("variant", "device"):
+            raise Error(f"{self.name}: '{name}' is the harness's own; rename that parameter")
+        if self.params.setdefault(name, param).values != param.values:
+            raise Error(
+                f"{self.name}: its variants give '{name}' different values; give them once, "
+                "or use a name for each variant"
+            )
+
+    def description(self) -> dict[str, Any]:
+        """As PythonFile::Declared."""
+        params = {"variant": Param("variant", list(self.variants)), **self.params}
+        choices = {name: list(param.objects) for name, param in self.params.items()}
+        return {
+            "name": self.name,
+            "order": list(params),
+            "types": {name: param.type for name, param in params.items()},
+            "choices": {"variant": list(self.variants), **choices},
+            "axes": {name: param.values for name, param in params.items()},
+            "baseline": {"variant": "ref"} if "ref" in self.variants else {},
+            "unread": {
+                name: sorted(self.params.keys() - variant.reads(self.params))
+                for name, variant in self.variants.items()
+            },
+        }
+
+
+def suites_of(
+    workloads: Iterable[Workload[..., Any]], overrides: Mapping[str, object]
+) -> dict[str, Suite]:
+    by_name: dict[str, list[Workload[..., Any]]] = {}
+    for each in workloads:
+        by_name.setdefault(each.declaration.name, []).append(each)
+    return {name: Suite(group, overrides) for name, group in by_name.items()}

@@ -1,0 +1,9 @@
+"""Where the program and its helpers are."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+# A wheel has the installed tree in the package. Any other tree has it in share/harness/python.
+ROOT = PACKAGE if (PACKAGE / "bin").is_dir() else PACKAGE.parents[3]
+PROGRAM = ROOT / "bin/harness"
+HELPERS = ROOT / "libexec/harness"
