@@ -1,4 +1,5 @@
-// The command lines that repeat one failed case.
+// The command lines that repeat one failed case. They leave out what the file and the defaults
+// give.
 #pragma once
 
 #include <string>
