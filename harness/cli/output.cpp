@@ -15,6 +15,9 @@
 namespace harness::cli {
 namespace {
 
+constexpr std::size_t kWidthOfAPipe = 100;
+constexpr std::size_t kLeastWidth = 80;
+
 // Whether the line counts results, or cases by status or verdict, as "3 ok, 1 crashed" does. Every
 // report in text or Markdown has such a line.
 bool is_line_of_counts(std::string line) {
@@ -65,7 +68,9 @@ void emit(const Document& document, const std::string& format, const std::string
   winsize size{};
   const bool terminal = path.empty() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
   const bool colour = terminal && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-  emit(to_terminal(document, std::max<std::size_t>(size.ws_col, 80), colour), path);
+  const std::size_t width =
+      size.ws_col == 0 ? kWidthOfAPipe : std::max<std::size_t>(size.ws_col, kLeastWidth);
+  emit(to_terminal(document, width, colour), path);
 }
 
 void protect(const Words& inputs, const std::string& output, std::string_view format) {

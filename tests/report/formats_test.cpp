@@ -33,7 +33,7 @@ class Formats : public Program {
   bool has(const std::string& program) const { return shell("command -v " + program).status == 0; }
 };
 
-TEST_F(Formats, TextFitsEightyColumnsAndShowsTheBaseline) {
+TEST_F(Formats, TextFitsAHundredColumnsAndShowsTheBaseline) {
   const Ran ran = shell("harness report old.json --baseline n=1e1");
   EXPECT_THAT(ran.out, AllOf(HasSubstr("4.00x"), HasSubstr("baseline"), HasSubstr("1.00 GB/s"),
                              HasSubstr("the remedy")));
@@ -41,7 +41,7 @@ TEST_F(Formats, TextFitsEightyColumnsAndShowsTheBaseline) {
   for (std::string line; std::getline(lines, line);) {
     EXPECT_LE(
         std::count_if(line.begin(), line.end(), [](char byte) { return (byte & 0xC0) != 0x80; }),
-        80)
+        100)
         << line;
   }
   EXPECT_THAT(shell("harness report old.json --baseline m=1").err, HasSubstr("did you mean 'n'"));

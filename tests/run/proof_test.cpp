@@ -42,7 +42,7 @@ TEST_F(Proofs, TheResultAndTheTableNameTheInputsAndCountTheLaunches) {
   EXPECT_GT(each.launches.value().checked, samples);
   EXPECT_GE(each.launches->made, each.launches->checked + samples);  // a decoy for each
   EXPECT_THAT(ran.out,
-              testing::AllOf(HasSubstr("prepared"), HasSubstr("were checked; they follow x")));
+              testing::AllOf(HasSubstr("prepared"), HasSubstr("the answer follows changes to x")));
 }
 
 TEST_F(Proofs, AFailureOnOtherValuesIsRetriedAndRecorded) {

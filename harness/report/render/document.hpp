@@ -34,6 +34,8 @@ struct Table {
   std::vector<std::string> columns{};
   std::size_t label_columns = 0;
   std::vector<std::vector<Cell>> rows{};
+  // Figures that a narrow terminal may leave out, the most useful first.
+  std::vector<std::string> optional_columns{};
 
   std::vector<std::size_t> shown_columns() const;
 };

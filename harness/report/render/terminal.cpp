@@ -1,5 +1,6 @@
 // A document as plain text that fits a terminal.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>
@@ -15,6 +16,51 @@ constexpr std::size_t kGap = 2;
 
 std::size_t width_of(const std::string& text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+// How a table is fitted to a width.
+struct Layout {
+  std::vector<std::size_t> widths;
+  std::vector<std::size_t> shown;
+  std::size_t lifted = 0;  // first labels that become a line above the rows that share them
+  std::vector<std::string> left_out;
+};
+
+// Optional figures give way first, so that a row keeps its labels where it can.
+Layout layout_of(const Table& table, std::size_t width) {
+  Layout layout{std::vector<std::size_t>(table.columns.size()), table.shown_columns(), 0, {}};
+  const auto rank_of = [&](std::size_t column) {
+    const auto& names = table.optional_columns;
+    return column < table.label_columns ? names.end()
+                                        : std::ranges::find(names, table.columns[column]);
+  };
+  std::vector<std::size_t> optional;
+  std::size_t total = 0;
+  for (const std::size_t column : layout.shown) {
+    std::size_t& widest = layout.widths[column];
+    widest = width_of(printable(table.columns[column]));
+    for (const auto& row : table.rows)
+      widest = std::max(widest, width_of(printable(row[column].text)));
+    if (rank_of(column) == table.optional_columns.end()) {
+      total += kGap + widest;
+    } else {
+      optional.push_back(column);
+    }
+  }
+  for (; total > width && layout.lifted < table.label_columns; ++layout.lifted) {
+    if (layout.lifted == 0) total += kGap;
+    if (std::erase(layout.shown, layout.lifted) > 0) total -= kGap + layout.widths[layout.lifted];
+  }
+  std::ranges::stable_sort(optional, {}, rank_of);
+  for (const std::size_t column : optional) {
+    if (total + kGap + layout.widths[column] <= width) {
+      total += kGap + layout.widths[column];
+    } else {
+      std::erase(layout.shown, column);
+      layout.left_out.push_back(table.columns[column]);
+    }
+  }
+  return layout;
 }
 
 class Terminal {
@@ -42,21 +88,7 @@ class Terminal {
 
   void operator()(const Table& table) {
     if (text.size() == table_end_ && !text.empty()) text += '\n';
-    std::vector<std::size_t> shown = table.shown_columns();
-    std::vector<std::size_t> widths(table.columns.size());
-    std::size_t total = 0;
-    for (const std::size_t column : shown) {
-      widths[column] = width_of(printable(table.columns[column]));
-      for (const auto& row : table.rows) {
-        widths[column] = std::max(widths[column], width_of(printable(row[column].text)));
-      }
-      total += kGap + widths[column];
-    }
-    // Where rows do not fit, their first labels become a line above the rows that share them.
-    std::size_t lifted = 0;
-    for (; total > width_ - (lifted > 0 ? kGap : 0) && lifted < table.label_columns; ++lifted) {
-      if (std::erase(shown, lifted) > 0) total -= kGap + widths[lifted];
-    }
+    const auto [widths, shown, lifted, left_out] = layout_of(table, width_);
     const auto put = [&](const std::vector<Cell>& row, const char* style) {
       std::string line = lifted > 0 ? "  " : "";
       for (const std::size_t column : shown) {
@@ -79,6 +111,11 @@ class Terminal {
       const std::string labels = lone ? row[0].text : labels_of(table, row, lifted);
       if (lone || labels != std::exchange(above, labels)) wrap(labels, kGap, 2 * kGap, nullptr);
       put(row, nullptr);
+    }
+    if (!left_out.empty()) {
+      wrap(fmt::format("no room for: {}. `harness report --format markdown` has every column",
+                       fmt::join(left_out, ", ")),
+           kGap, 2 * kGap, "2");
     }
     table_end_ = text.size();
   }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "base/units.hpp"
@@ -61,7 +62,14 @@ void add_evidence(Document& document, const Group& group, const Diff& diff) {
   for (const std::size_t member : group.members) {
     const CaseDiff& pair = diff.cases[member];
     if (pair.fails) continue;
-    for (const std::string& line : pair.evidence) remarks.add(pair.either(), line);
+    for (const std::string& line : pair.evidence) {
+      // Other evidence is in its figures.
+      if (line.contains("would settle it") || line.contains("two levels")) {
+        remarks.add_example(pair.either(), line);
+      } else {
+        remarks.add(pair.either(), line);
+      }
+    }
   }
   remarks.write(document);
 }
@@ -187,6 +195,11 @@ Document diff_details(const Diff& diff) {
 
 Document sides_document(const std::vector<std::string>& names, const std::vector<Diff>& diffs) {
   Document document = verdict_document(diffs, names);
+  if (diffs.size() == 1) {
+    std::ranges::move(diff_details(diffs[0]), std::back_inserter(document));
+    return document;
+  }
+  std::set<std::string> legend;
   // A row is a case of the baseline, or one that a later side added.
   std::vector<Subject> subjects = subjects_of(*diffs.at(0).before);
   std::vector<std::vector<Cell>> figures;
@@ -212,6 +225,8 @@ Document sides_document(const std::vector<std::string>& names, const std::vector
       const std::string verdict =
           pair.verdict == Verdict::inconclusive ? "?" : std::string(name_of(pair.verdict));
       std::string text = pair.ratio ? change_text(pair.ratio->value) : verdict;
+      if (pair.verdict == Verdict::inconclusive) legend.insert("? is inconclusive.");
+      if (pair.output_changed) legend.insert("* is output_changed.");
       if (!text.ends_with(verdict)) text += " " + verdict;
       figures[row->second][side] = {text + (pair.output_changed ? "*" : ""), tone_of(pair)};
     }
@@ -225,12 +240,12 @@ Document sides_document(const std::vector<std::string>& names, const std::vector
     document.emplace_back(Heading{group.title});
     document.emplace_back(std::move(table));
   }
-  document.emplace_back(Line{
-      "? is inconclusive, and * is output_changed. `harness diff` gives each pair's evidence."});
+  if (!legend.empty()) document.emplace_back(Line{fmt::to_string(fmt::join(legend, " ")), 1});
   document.emplace_back(Heading{"Against " + names[0]});
   for (std::size_t side = 1; side < names.size(); ++side) {
     document.emplace_back(Line{names[side] + ": " + summary_of(diffs[side - 1]).text, 1});
   }
+  document.emplace_back(Line{"`harness diff` gives each pair's evidence.", 1});
   return document;
 }
 

@@ -33,7 +33,8 @@ Document diff_details(const Diff& diff);
 
 Document bisection_document(const Bisection& found);
 
-// A column for each side. `names` has the baseline first, and then one for each diff.
+// A diff's report, or for more sides a column for each.
+// `names` has the baseline first, and then one for each diff.
 Document sides_document(const std::vector<std::string>& names, const std::vector<Diff>& diffs);
 
 // "+2.1%", and "4.0x slower" or "6.2x faster" for a large change.

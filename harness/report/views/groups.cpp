@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
+#include <sstream>
 #include <tuple>
 #include <utility>
 
@@ -18,7 +20,50 @@ Variables settings_of(const Case& each) {
   return settings;
 }
 
+std::set<std::string> rival_names(const Group& group, const std::vector<Subject>& subjects) {
+  std::set<std::string> names;
+  for (const std::size_t member : group.members) {
+    const Case& each = *subjects[member].result;
+    names.insert(each.best.begin(), each.best.end());
+    for (const auto& param : each.baseline) names.insert(param.first);
+  }
+  if (names.empty()) names.insert("variant");
+  return names;
+}
+
+// Each set of rivals stands where its first member did, and opens with its baseline.
+void gather_rivals(Group& group, const std::vector<Subject>& subjects,
+                   const std::set<std::string>& names) {
+  std::map<Variables, std::size_t> sets;
+  std::map<std::size_t, std::pair<std::size_t, bool>> ranks;
+  for (const std::size_t member : group.members) {
+    const Case& each = *subjects[member].result;
+    Variables others = settings_of(each);
+    for (const std::string& name : names) others.erase(name);
+    const bool is_baseline =
+        !each.baseline.empty() && twin_of(each, each.baseline).params == each.params;
+    ranks[member] = {sets.try_emplace(std::move(others), sets.size()).first->second, !is_baseline};
+  }
+  std::ranges::stable_sort(group.members, {}, [&](std::size_t member) { return ranks.at(member); });
+}
+
+// The text without its numbers and their units, which are the short words that follow them.
+std::string without_figures(const std::string& text) {
+  std::istringstream words(text);
+  std::string rest;
+  bool after_number = false;
+  for (std::string word; words >> word;) {
+    const bool number = word[0] >= '0' && word[0] <= '9';
+    const bool unit = after_number && (word.size() <= 4 || word.contains("/s"));
+    if (!number && !unit) rest += word + ' ';
+    after_number = number;
+  }
+  return rest;
+}
+
 void describe(Group& group, const std::vector<Subject>& subjects) {
+  const std::set<std::string> rivals = rival_names(group, subjects);
+  gather_rivals(group, subjects, rivals);
   const Subject& first = subjects[group.members[0]];
   Variables shared = settings_of(*first.result);
   std::map<std::string, int> changes;  // from one case to the next
@@ -36,8 +81,9 @@ void describe(Group& group, const std::vector<Subject>& subjects) {
   for (const auto& setting : changes) {
     if (!shared.contains(setting.first)) group.varying.push_back(setting.first);
   }
-  std::stable_sort(group.varying.begin(), group.varying.end(),
-                   [&](auto& a, auto& b) { return changes[a] < changes[b]; });
+  std::ranges::stable_sort(group.varying, {}, [&](const std::string& name) {
+    return std::pair{rivals.contains(name), changes[name]};
+  });
   group.title =
       fmt::format("{}, {}{}{}{}", first.result->plugin, harness::name_of(first.result->mode),
                   first.device.empty() ? "" : " on ", first.device, shared.empty() ? "" : ":");
@@ -85,21 +131,37 @@ std::vector<Group> groups_of(const std::vector<Subject>& subjects) {
   return groups;
 }
 
-void Remarks::add(const Case& member, const std::string& text) {
-  std::vector<const Case*>& members = members_[text];
-  if (members.empty()) order_.push_back(text);
-  if (members.empty() || members.back() != &member) members.push_back(&member);
+void Remarks::add(const Case& member, const std::string& text) { add(member, text, text); }
+
+void Remarks::add_example(const Case& member, const std::string& text) {
+  add(member, text, without_figures(text));
+}
+
+void Remarks::add(const Case& member, const std::string& text, const std::string& key) {
+  const auto [place, added] = places_.try_emplace(key, remarks_.size());
+  if (added) remarks_.push_back({text});
+  Remark& remark = remarks_[place->second];
+  if (!remark.members.empty() && remark.members.back() == &member) {
+    if (remark.text != text && key != text) add(member, text);  // one case has both to say
+    return;
+  }
+  remark.members.push_back(&member);
+  remark.figures_differ |= remark.text != text;
 }
 
 void Remarks::write(Document& document) const {
-  constexpr std::size_t kMostNames = 2;
-  for (const std::string& text : order_) {
-    const std::vector<const Case*>& members = members_.at(text);
+  for (const auto& [text, members, figures_differ] : remarks_) {
     std::string who = group_.name_of(*members[0]);
-    if (members.size() == kMostNames) who += "; " + group_.name_of(*members[1]);
-    if (members.size() > kMostNames) who += fmt::format(" and {} more", members.size() - 1);
-    document.emplace_back(Line{
-        members.size() == group_.members.size() ? text : fmt::format("[{}] {}", who, text), 1});
+    if (figures_differ) {
+      who += fmt::format(", and {} more like it", members.size() - 1);
+    } else if (members.size() == group_.members.size()) {
+      who.clear();
+    } else if (members.size() == 2) {
+      who += "; " + group_.name_of(*members[1]);
+    } else if (members.size() > 2) {
+      who += fmt::format(" and {} more", members.size() - 1);
+    }
+    document.emplace_back(Line{who.empty() ? text : fmt::format("[{}] {}", who, text), 1});
   }
 }
 

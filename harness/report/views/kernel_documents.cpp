@@ -43,7 +43,7 @@ double counted_flops_per_s(const Case& result) {
 
 std::string flop_share_text(double flops_per_s, const Case& result, const Device& device) {
   const std::optional<FlopPeak> peak = flop_peak_for(result, device);
-  return peak ? fmt::format(" {:2.0f}%", 100 * flops_per_s / peak->flops_per_s) : "";
+  return peak ? share_text(flops_per_s / peak->flops_per_s) : "";
 }
 
 void add_code(Document& document, const Case& result) {
@@ -89,7 +89,7 @@ void add_counters(Document& document, const Group& group, const Result& result) 
       row.insert(row.end(), {one_each ? "" : labels[i], time_text(kernel.total_ns), bound,
                              share_text(share), cause.code});
       if (kernel.total_ns < notable_ns) continue;
-      remarks.add(each, fmt::format("{}: {}. {}", labels[i], cause.message, cause.remedy));
+      remarks.add_example(each, fmt::format("{}: {}. {}", labels[i], cause.message, cause.remedy));
     }
     const double rate = counted_flops_per_s(each);
     const auto peak = flop_peak_for(each, result.environment.devices[each.device]);
