@@ -69,9 +69,10 @@ bool CaseRecord::retry(const Failure& failure, const Circumstances& circumstance
   }
   if (inputs_.is_done()) {
     state_.no_new_values = true;
-    unproved_ = diagnose(
-        kWorkNotProved, "the workload failed on new input values: " + cause.message,
-        "Give a range of which every value is valid, or declare the input harness::fixed.");
+    unproved_ =
+        diagnose(kWorkNotProved, "the workload failed on new input values: " + cause.message,
+                 "Give a range of which every value is valid, or declare the input harness::fixed "
+                 "(fixed= in Python).");
   } else {
     inputs_.add({Response::unsafe});
   }

@@ -46,9 +46,11 @@ std::optional<Diagnosis> InputPlan::doubt() const {
        "meant to prepare from one, declare it harness::fixed. With an output in the plugin's own "
        "memory, make the reference in .check."},
       {Response::ignored, "other values in '{}' give the same answer",
-       "Choose a fill on which the answer depends, or declare the input harness::fixed."},
+       "Choose a fill on which the answer depends, or declare the input harness::fixed (fixed= in "
+       "Python)."},
       {Response::unsafe, "the workload does not survive other values in '{}'",
-       "Give a range of which every value is valid, or declare the input harness::fixed."}};
+       "Give a range of which every value is valid, or declare the input harness::fixed (fixed= in "
+       "Python)."}};
   std::vector<std::string> seen;
   std::vector<std::string> remedies;
   for (const Reason& reason : kReasons) {

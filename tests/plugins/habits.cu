@@ -149,6 +149,11 @@ Parts parts_of(const std::string& habit, Context& ctx, Mix f) {
     parts.launch = [=](cudaStream_t stream) {
       EACH(if (memo[i] == 0) memo[i] = f(x[i]); y[i] = memo[i]);
     };
+  } else if (habit == "replays_later") {
+    parts.launch = [=](cudaStream_t stream) {
+      const int number = (*launches)++;
+      EACH(y[i] = number < 3 ? f(x[i]) : own[i]; if (number == 0) own[i] = y[i]);
+    };
   } else if (habit == "keyed_memo") {
     const auto keeper = own_words(ctx);
     parts.launch = [=](cudaStream_t stream) {

@@ -42,6 +42,7 @@ const std::vector<Expectation>& skipped_work() {
       {"memo_of_given", Status::ok, "no input can be varied"},
       {"memo_of_constant", Status::ok, "no input can be varied"},
       {"inputless_memo", Status::ok, "no input can be varied"},
+      {"replays_later", Status::ok, "still gave the true answer"},
       {"every_second", Status::ok, "work_not_proved"},
       {"every_second_early_reference", Status::ok, "work_not_proved"},
       {"every_sixth+warmed", Status::ok, "work_not_proved"},

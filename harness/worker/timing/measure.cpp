@@ -11,9 +11,6 @@
 namespace harness::worker {
 namespace {
 
-// A check this quick is repeated at the end of a case's first set-up, whatever the digests say.
-constexpr double kQuickCheckNs = 2e6;
-
 // A case's first set-up takes every timer's samples, and the rest of its run favours the best.
 // Until then each launch is watched for work that leaves the stream, so that waits for enough of
 // them.
@@ -79,10 +76,11 @@ bool sample_set_up(Backend& backend, VerifiedSetup& setup, const Request& reques
   enter(Phase::last_check);
   if (!setup.collect()) return false;
   VerificationState& state = outcome.state;
-  if (probing && !setup.audit_waits() && (state.opaque || state.check_ns < kQuickCheckNs)) {
+  if (probing && !setup.audit_waits() && state.opaque) {  // it may look beyond what digests cover
     setup.verify(true);
     --state.launches.checked;  // it was counted already
   }
+  if (const auto doubt = try_last_decoy(setup, state)) outcome.notes.push_back(*doubt);
   return true;
 }
 

@@ -183,6 +183,15 @@ LateChange try_late_change(const FreshSetup& fresh, const std::vector<std::strin
   return {Response::ignored};
 }
 
+std::optional<Diagnosis> try_last_decoy(VerifiedSetup& timed, const VerificationState& state) {
+  if (!timed.needs_decoy() || state.own_state) return {};
+  timed.wait_for_decoy();
+  if (timed.digest() != state.digest) return {};
+  return diagnose(kWorkNotProved,
+                  "after the timed launches, one on other input values still gave the true answer",
+                  "Compute the answer from the inputs in every launch.");
+}
+
 std::optional<Diagnosis> try_ratio(const FreshSetup& fresh, VerifiedSetup& timed,
                                    LaunchCost timed_cost, const CostOf& cost_of,
                                    const VerificationState& state) {
@@ -209,7 +218,7 @@ std::optional<Diagnosis> try_ratio(const FreshSetup& fresh, VerifiedSetup& timed
           "a launch takes {} on input values that it has never seen, and {} on the true ones",
           time_text((*times)[0]), time_text((*times)[1])),
       "Empty the cache in .reset. If the work depends on the values, declare that input "
-      "harness::fixed.");
+      "harness::fixed (fixed= in Python).");
 }
 
 }  // namespace harness::worker

@@ -20,6 +20,10 @@ using CostOf = std::function<LaunchCost(Setup&)>;
 LateChange try_late_change(const FreshSetup& fresh, const std::vector<std::string>& inputs,
                            bool checked_here, const VerificationState& state);
 
+// Finds a workload that has stopped following its inputs since the late change. The set-up's last
+// launch must have had the true ones. Returns why the time is not proved, or nothing.
+std::optional<Diagnosis> try_last_decoy(VerifiedSetup& timed, const VerificationState& state);
+
 // Finds a cache of many entries, for which a decoy is not enough. `timed` is the set-up that has
 // just been timed, and `timed_cost` what its launches took. Returns why the time is not proved, or
 // nothing.
