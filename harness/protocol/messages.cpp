@@ -41,9 +41,9 @@ MEMBERS(Plan, launch_ns, wall_only, escapes, first_is_steady, one_queue, untrace
         allowance_ns, shown, samples_wanted)
 MEMBERS(LaunchCost, wall_ns, host_ns, device_ns)
 MEMBERS(LateChange, response, salt)
-MEMBERS(VerificationState, digest, launches, check_ns, first_cost, varies, opaque, own_state,
-        poison_is_right, late_threads, in_place_from_fill, results_after_reset, scratch, variable,
-        followed, no_trials, no_new_values)
+MEMBERS(VerificationState, digest, launches, check_ns, all_checks_ns, all_setups_ns, first_cost,
+        varies, opaque, own_state, poison_is_right, late_threads, in_place_from_fill,
+        results_after_reset, scratch, variable, followed, no_trials, no_new_values)
 
 void fields(auto& visit, Request& it) {
   visit("step", it.step);

@@ -56,6 +56,8 @@ struct VerificationState {
   std::string digest;  // of an output that has passed the plugin's check
   LaunchCounts launches;
   double check_ns = 0;
+  double all_checks_ns = 0;  // on trial too
+  double all_setups_ns = 0;
   LaunchCost first_cost;         // of the case's very first launch
   bool varies = false;           // right launches differ in their bits
   bool opaque = false;           // the check does more than compare result buffers

@@ -36,6 +36,7 @@ class CaseRecord {
   bool is_checked() const { return stage_ >= Stage::checked; }
   bool is_closed() const { return stage_ >= Stage::closed; }
   const std::optional<Plan>& plan() const { return plan_; }
+  const VerificationState& state() const { return state_; }
   double last_run_s = 0;
 
   bool has_inputs_to_vary() const { return !is_closed() && !inputs_.is_done(); }

@@ -42,6 +42,28 @@ std::string job_hash(const std::vector<CaseSpec>& cases) {
   return hash_of(text);
 }
 
+// Where the workloads' own checks or set-ups took most of a job that was worth waiting for.
+std::optional<std::string> advice_on_speed(const std::deque<CaseRecord>& records, double job_s) {
+  constexpr double kShortJobS = 2;
+  double checks_s = 0;
+  double setups_s = 0;
+  for (const CaseRecord& record : records) {
+    if (!traits_of(record.spec().mode).timed) continue;
+    checks_s += record.state().all_checks_ns / 1e9;
+    setups_s += record.state().all_setups_ns / 1e9;
+  }
+  if (job_s < kShortJobS || checks_s + setups_s < job_s / 2) return {};
+  return fmt::format(
+      "the workloads' own checks took {:.1f} s of this job's {:.1f} s, and their set-ups {:.1f} s. "
+      "{}",
+      checks_s, job_s, setups_s,
+      checks_s > setups_s
+          ? "Compute the reference on the device, as check.reference does, or on every core, and "
+            "only in the check."
+          : "A case is set up about a dozen times: use seeded fills, leave the reference to the "
+            "check, and keep what you load in a static.");
+}
+
 }  // namespace
 
 Result head_for(const std::vector<CaseSpec>& cases, DeviceMonitor& monitor) {
@@ -225,6 +247,7 @@ std::vector<Result> Job::run() {
     for (const Case& each : so_far[i].cases) journal.record(each);
   }
 
+  const Clock::time_point began = Clock::now();
   std::vector<std::future<bool>> devices;
   for (std::size_t device = 0; device < devices_.size(); ++device) {
     devices.push_back(std::async(std::launch::async, [&, device] {
@@ -242,6 +265,8 @@ std::vector<Result> Job::run() {
   bool complete = true;
   for (std::future<bool>& device : devices) complete = device.get() && complete;
   progress_.clear();
+  const double seconds = seconds_since(began) * static_cast<double>(devices_.size());
+  if (const auto advice = advice_on_speed(records_, seconds)) progress_.say(*advice);
 
   std::vector<Result> all = results();
   for (std::size_t i = 0; i < sides_.size(); ++i) {

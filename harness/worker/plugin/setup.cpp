@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/hash.hpp"
+#include "base/stopwatch.hpp"
 #include "base/variables.hpp"
 #include "worker/plugin/plugin.hpp"
 
@@ -185,7 +186,9 @@ void Setup::call(std::int32_t status) {
 void Setup::create(const harness_plugin& plugin) {
   if (plugin.extension != nullptr)
     adapter_ = static_cast<const harness_ext_adapter*>(plugin.extension(HARNESS_EXT_ADAPTER));
+  const Stopwatch watch;
   call(plugin.setup(&host_, &workload_));
+  state_.all_setups_ns += watch.elapsed_ns();
   if (host_.on_gpu != 0 && workload_.gpu == nullptr) throw Skip{"the workload has no GPU form"};
   if (host_.on_gpu == 0 && workload_.cpu == nullptr) throw Skip{"the workload has no CPU form"};
   memory().wait();
@@ -285,7 +288,9 @@ CheckReport Setup::check() {
   report_ = {};
   for (Buffer& buffer : buffers_) buffer.forget_view();
   const std::size_t lasting = buffers_.size();
+  const Stopwatch watch;
   const std::int32_t status = has_check() ? workload_.check(workload_.self) : 0;
+  state_.all_checks_ns += watch.elapsed_ns();
   while (buffers_.size() > lasting) buffers_.pop_back();  // the check's references
   call(status);
   if (report_.doubt.empty() && report_.compared.empty() && !report_.opaque) {
