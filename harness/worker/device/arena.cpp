@@ -3,17 +3,10 @@
 #include <algorithm>
 
 namespace harness::worker {
-namespace {
-
-constexpr std::size_t kPageBytes = std::size_t{2} << 20;
-constexpr std::size_t kSmallAlignment = 512;
-
-}  // namespace
 
 void* Arena::take(std::size_t bytes, std::size_t from) {
-  const std::size_t alignment = bytes > kPageBytes / 2 ? kPageBytes : kSmallAlignment;
-  const auto aligned = [&](std::size_t offset) {
-    return (offset + alignment - 1) / alignment * alignment;
+  const auto aligned = [](std::size_t offset) {
+    return (offset + kPageBytes - 1) / kPageBytes * kPageBytes;
   };
   std::size_t offset = aligned(from);
   for (const auto& [data, size] : taken_) {

@@ -10,10 +10,12 @@ namespace harness::worker {
 
 class Arena {
  public:
+  static constexpr std::size_t kPageBytes = std::size_t{2} << 20;
+
   explicit Arena(std::span<std::byte> space) : space_(space) {}
 
-  // The first free place that is `from` or more bytes in, aligned as cudaMalloc would align it.
-  // Null where there is none.
+  // The first free place that is a whole number of pages in, and `from` bytes or more. Null
+  // where there is none.
   void* take(std::size_t bytes, std::size_t from = 0);
   // Returns false for what is not from here.
   bool give_back(void* data);

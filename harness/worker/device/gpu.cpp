@@ -20,6 +20,9 @@
 namespace harness::worker {
 namespace {
 
+// The clock's steps last far longer than this.
+constexpr double kCountLifeNs = 5e6;
+
 double occupancy_of(const Kernel& kernel, const cudaDeviceProp& properties) {
   const cudaOccDeviceProp device(properties);
   cudaOccFuncAttributes function;
@@ -166,12 +169,18 @@ class Gpu : public Backend {
   bool restore_settings() override {
     if (!settings_) return true;
     const bool restored = settings_->restore();
+    memory_->wait();  // so that an error of the tear-down's is its own
     instruments_->flush_l2();
-    memory_->wait();
     return restored;
   }
 
-  double sm_clock_mhz() override { return instruments_->count_mhz(); }
+  double sm_clock_mhz() override {
+    if (mhz_ == 0 || since_count_.elapsed_ns() > kCountLifeNs) {
+      mhz_ = instruments_->count_mhz();
+      since_count_ = {};
+    }
+    return mhz_;
+  }
 
   std::optional<double> energy_j() override {
     if (card_ == nullptr) {
@@ -261,6 +270,8 @@ class Gpu : public Backend {
   std::int64_t set_up_bytes_ = 0;  // that the observed set-up allocated and kept
   void* card_ = nullptr;           // NVML's handle
   std::vector<Span> timeline_;
+  double mhz_ = 0;
+  Stopwatch since_count_;
 };
 
 }  // namespace

@@ -60,7 +60,8 @@ class GpuMemory : public Memory {
     if (is_managed(kind)) return managed_.allocate(bytes, kind == HARNESS_MEMORY_PREFETCHED);
     if (kind == HARNESS_MEMORY_PINNED) return allocate_pinned(bytes);
     if (kind == kHostCopy) return allocate_host_copy(bytes);
-    if (!offset_) return allocate_on_device(bytes);
+    // The driver packs small blocks into a page, in which a launch's own then find room.
+    if (!offset_ || bytes <= Arena::kPageBytes / 2) return allocate_on_device(bytes);
     if (void* data = arena_->take(bytes, *offset_)) return data;
     void* whole = allocate_on_device(*offset_ + bytes);
     return shifted_.emplace(static_cast<std::byte*>(whole) + *offset_, whole).first->first;

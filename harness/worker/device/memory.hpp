@@ -33,8 +33,9 @@ class Memory {
   virtual ~Memory() = default;
   virtual void* allocate(std::size_t bytes, std::uint32_t kind) = 0;
   virtual void release(void* data, std::uint32_t kind) noexcept = 0;
-  // With an offset, later device memory lies that much further on, and comes from an arena where it
-  // fits. With none, each block is allocated as in any program, so a stray access can fault.
+  // With an offset, later device blocks of over 1 MiB lie that much further on, and come from an
+  // arena where they fit. With none, each block is allocated as in any program, so a stray access
+  // can fault.
   virtual void place(std::optional<std::size_t> /*offset*/) {}
   virtual void set(void* data, int byte, std::size_t bytes) = 0;
   virtual void fill(void* data, std::size_t bytes, const Pattern& pattern) = 0;
