@@ -9,9 +9,10 @@ namespace harness {
 namespace {
 
 // The noise between runs is larger than this share, so a run's median need be no surer.
-constexpr double kSureEnough = 0.0002;
+constexpr double kSureEnough = 0.0005;
 constexpr double kFewestSamples = 4;
 constexpr double kMostSamples = 1000;
+// On the device, a run's time gains nothing from more than half of these in each of two set-ups.
 constexpr double kMostInSetUp = 12;
 // A launch this long gets one sample in a set-up.
 constexpr double kLongNs = 10e6;
@@ -36,12 +37,14 @@ int samples_in(const Plan& plan, Timer timer, Place place) {
                                       !plan.wall_only && !plan.escapes;
   if (aside) {
     const bool here = timer == Timer::cupti ? place.is_last() : place.is_first();
-    const double most = !plan.shown ? 5 : plan.launch_ns < 200e3 ? 3 : 1;
+    const double most = !plan.shown || plan.launch_ns < 200e3 ? 3 : 1;
     return here ? static_cast<int>(std::min(std::max(kBudgetNs / 2 / plan.launch_ns, fewest), most))
                 : 0;
   }
-  const int count =
-      static_cast<int>(std::clamp(kBudgetNs / std::max(plan.launch_ns, 1.0), fewest, kMostInSetUp));
+  // A case's first traced samples are also watched for work that leaves the stream.
+  const bool all = timer == Timer::wall || (timer == Timer::cupti && !plan.shown);
+  const int count = static_cast<int>(std::clamp(kBudgetNs / std::max(plan.launch_ns, 1.0), fewest,
+                                                all ? kMostInSetUp : kMostInSetUp / 2));
   return plan.shown ? std::clamp((plan.samples_wanted - 1) / place.count + 1, 1, count) : count;
 }
 

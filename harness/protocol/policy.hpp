@@ -18,9 +18,16 @@ struct Policy {
 
 inline constexpr int kMostRuns = 1000;
 
-// `required_s` is what the required runs took.
-constexpr double budget_s(const Policy& policy, double required_s) {
-  return policy.budget_s.value_or(std::max(0.7, required_s / 4));
+// The seconds for further runs: of cases whose interval could mislead, and of all the others.
+struct Budget {
+  double first_s = 0;
+  double later_s = 0;
+};
+
+// `required_s` is what the required runs took. A short job starts no workers for the others' sake.
+constexpr Budget budget_of(const Policy& policy, double required_s) {
+  return {policy.budget_s.value_or(std::max(1.5, required_s / 4)),
+          policy.budget_s.value_or(required_s / 10)};
 }
 
 // Without --budget, the further runs of `ab` end at either of these.
@@ -31,11 +38,6 @@ inline constexpr int kAbMostRuns = 64;
 inline constexpr std::size_t kWaveSize = 4;
 inline constexpr std::size_t kFurtherWaveSize = 3;
 
-// Cases that need no more runs join a worker that starts anyway, until they have this many, and for
-// at most this many times the cost of its start.
-inline constexpr int kRunsInSpareTime = 7;
-inline constexpr double kStartsOfSpareTime = 2;
-
 // Set-ups. A case's first run measures its launch, and that decides the rest.
 
 // A launch this long gets one set-up and one sample in each run, and no tracing.
@@ -43,8 +45,11 @@ inline constexpr double kSlowNs = 250e6;
 
 constexpr bool is_slow(const Plan& plan) { return plan.launch_ns >= kSlowNs; }
 
+// The host is noisier than the device, so a time on its clock gets more of everything.
+constexpr bool shows_wall(const Plan& plan) { return plan.wall_only || plan.shown == Timer::wall; }
+
 constexpr int setups_per_run(const Plan& plan) {
-  return is_slow(plan) ? 1 : plan.launch_ns < 200e3 ? 3 : 2;
+  return is_slow(plan) ? 1 : shows_wall(plan) && plan.launch_ns < 200e3 ? 3 : 2;
 }
 
 // Where buffers lie moves a short launch's time by about 1%, and a fresh set-up would get the last

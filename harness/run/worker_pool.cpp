@@ -14,7 +14,7 @@ namespace harness {
 namespace {
 
 // A reading takes a while, and the GPU's state changes slowly.
-constexpr double kReadingLifeS = 0.02;
+constexpr double kReadingLifeS = 0.1;
 constexpr double kExitDeadlineS = 10;
 // A card leaves its power limit soon after the work that took it there has ended.
 constexpr double kRestS = 1.5;

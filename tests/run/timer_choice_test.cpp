@@ -56,16 +56,16 @@ TEST(Samples, SteadyCasesAndTimersThatAreNotShownGetFewer) {
     const Plan plan{
         .launch_ns = ns, .shown = Timer::cupti, .samples_wanted = samples_wanted(timing)};
     std::pair<int, int> counts;
-    for (int i = 0; i < 3; ++i) {
-      counts.first += samples_in(plan, Timer::cupti, {i, 3});
-      counts.second += samples_in(plan, Timer::events, {i, 3});
+    for (Place place{0, setups_per_run(plan)}; place.index < place.count; ++place.index) {
+      counts.first += samples_in(plan, Timer::cupti, place);
+      counts.second += samples_in(plan, Timer::events, place);
     }
     return counts;
   };
-  EXPECT_EQ(per_run(150'000, 1500), std::pair(36, 3));
-  EXPECT_EQ(per_run(150'000, 80), std::pair(12, 3));
-  EXPECT_EQ(per_run(150'000, 0), std::pair(6, 3));
-  EXPECT_EQ(per_run(864, 0), std::pair(36, 3));  // equal ticks hide the scatter
+  EXPECT_EQ(per_run(150'000, 1500), std::pair(12, 3));
+  EXPECT_EQ(per_run(150'000, 160), std::pair(8, 3));
+  EXPECT_EQ(per_run(150'000, 0), std::pair(4, 3));
+  EXPECT_EQ(per_run(864, 0), std::pair(12, 3));  // equal ticks hide the scatter
 }
 
 TEST(WallSamples, ASlowCallAfterAPauseDoesNotDecideARun) {

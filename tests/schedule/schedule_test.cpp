@@ -153,12 +153,12 @@ TEST_F(Scheduling, FurtherRunsGoToTheCaseThatIsNotYetPrecise) {
     return timed(request, scatters ? 1e6 + 1e4 * (++runs * 3 % 5) : 1e6);
   });
   const std::vector<Case> cases = run(target, 2);
-  EXPECT_LE(runs_of(cases[0]), kRunsInSpareTime + kWaveSize);
+  EXPECT_EQ(runs_of(cases[0]), 4);
   EXPECT_GT(runs_of(cases[1]), 20);
   EXPECT_LE(cases[1].timing->ci95_ns.value()[1] / cases[1].timing->time_ns, 1.0051);
 }
 
-TEST_F(Scheduling, PreciseCasesShareANoisyOnesWorkers) {
+TEST_F(Scheduling, AStrayAsksForRunsUntilItIsRare) {
   bool first = true;
   FakeTarget target([&](const Request& request, const auto&) {
     const bool stray =
@@ -167,8 +167,21 @@ TEST_F(Scheduling, PreciseCasesShareANoisyOnesWorkers) {
   });
   target.start_time = std::chrono::milliseconds(50);
   const std::vector<Case> cases = run(target, 2);
-  EXPECT_EQ(runs_of(cases[0]), kRunsInSpareTime);
+  EXPECT_EQ(runs_of(cases[0]), 4);
   EXPECT_EQ(runs_of(cases[1]), 10);
+}
+
+TEST_F(Scheduling, AShortJobStartsFurtherWorkersOnlyForAnIntervalThatCouldMislead) {
+  policy.budget_s.reset();
+  for (const auto& [scatter_ns, further] : {std::pair{3e3, false}, {20e3, true}}) {
+    int runs = 0;
+    FakeTarget target([&](const Request& request, const auto&) {
+      runs += request.step == Step::measure ? 1 : 0;
+      return timed(request, 1e6 + scatter_ns * (runs * 3 % 5));
+    });
+    target.start_time = std::chrono::milliseconds(20);
+    EXPECT_EQ(runs_of(run(target, 1).at(0)) > 4, further);
+  }
 }
 
 TEST_F(Scheduling, SidesTakeTurnsAndStopOnceTheVerdictIsClear) {

@@ -78,8 +78,8 @@ TEST_F(Sampler, APlainLaunchNeedsOneQueueAndGetsEveryTimer) {
 
   sample(plan);
   EXPECT_THAT(outcome.samples.at(Timer::cupti), AllOf(SizeIs(12), Each(30'000)));
-  EXPECT_THAT(outcome.samples.at(Timer::events), AllOf(SizeIs(12), Each(33'000)));
-  EXPECT_THAT(outcome.samples.at(Timer::wall), SizeIs(5));
+  EXPECT_THAT(outcome.samples.at(Timer::events), AllOf(SizeIs(6), Each(33'000)));
+  EXPECT_THAT(outcome.samples.at(Timer::wall), SizeIs(3));
 }
 
 TEST_F(Sampler, ALaunchThatWaitsIsTimedByTheWallClockAndTracedOnlyForItsShare) {
@@ -126,7 +126,7 @@ TEST_F(Sampler, WithoutATraceOrWithLostRecordsEventsRemain) {
   gpu.script.loses_records = true;
   sample(probe());
   EXPECT_FALSE(outcome.samples.contains(Timer::cupti));
-  EXPECT_THAT(outcome.samples.at(Timer::events), AllOf(SizeIs(24), Each(13'000)));
+  EXPECT_THAT(outcome.samples.at(Timer::events), AllOf(SizeIs(12), Each(13'000)));
 }
 
 TEST_F(Sampler, EachSampleFollowsADecoyThatIsInNoTime) {

@@ -46,22 +46,6 @@ Records affordable(Records wanted, double left_s, double start_s) {
   return wanted;
 }
 
-// `wanted` and as many of the others in their batches as take `spare_s`, in the order of `all`.
-Records fill_spare_time(Records all, const Records& wanted, double spare_s) {
-  std::set<const CaseRecord*> chosen(wanted.begin(), wanted.end());
-  const auto is_chosen = [&](const CaseRecord* record) { return chosen.contains(record); };
-  Records others;
-  for (const Batch& batch : batches_of(all)) {
-    if (std::ranges::none_of(batch, is_chosen)) continue;
-    std::ranges::copy_if(batch, std::back_inserter(others), [&](const CaseRecord* record) {
-      return !is_chosen(record) && record->runs() < kRunsInSpareTime;
-    });
-  }
-  for (const CaseRecord* other : affordable(others, spare_s, 0)) chosen.insert(other);
-  std::erase_if(all, std::not_fn(is_chosen));
-  return all;
-}
-
 void run_owed(WorkerPool& pool, const Records& records) {
   std::deque<Batch> queue;
   for (int round = 0;; ++round) {
@@ -85,27 +69,27 @@ void run_demanded(const DeviceJob& job, WorkerPool& pool, const Records& records
   }
 }
 
-void run_wanted(const DeviceJob& job, WorkerPool& pool, const Records& records, double extra_s) {
-  const Clock::time_point extra_began = Clock::now();
+void run_wanted(const DeviceJob& job, WorkerPool& pool, const Records& records, Budget budget) {
+  const Clock::time_point began = Clock::now();
   for (int round = job.policy.runs;;) {
-    const double left_s = extra_s - seconds_since(extra_began);
+    double left_s = budget.first_s - seconds_since(began);
     // A wave of few workers starts little sooner than a full one.
     if (left_s < pool.wave_start_s()) return;
     const Wanted ranked = job.strategy.choose(job.results_of(records));
     Records wanted = affordable(with_keys(records, ranked.first), left_s, pool.start_s());
-    if (wanted.empty())
+    if (wanted.empty()) {
+      left_s = budget.later_s - seconds_since(began);
+      if (left_s < pool.wave_start_s()) return;
       wanted = affordable(with_keys(records, ranked.later), left_s, pool.start_s());
+    }
     if (wanted.empty()) return;
     // Several rounds at once, since their starts overlap.
     const auto workers = static_cast<double>(batches_of(wanted).size());
     const double round_s = cost_s(wanted, pool.start_s());
     const int rounds =
         static_cast<int>(std::min(std::ceil(kFurtherWaveSize / workers), left_s / round_s));
-    const Records more = fill_spare_time(
-        records, wanted,
-        std::min(left_s / rounds - round_s, kStartsOfSpareTime * workers * pool.start_s()));
     std::deque<Batch> queue;
-    for (int i = 0; i < rounds; ++i) append_round(queue, more, round++);
+    for (int i = 0; i < rounds; ++i) append_round(queue, wanted, round++);
     pool.run(std::move(queue));
   }
 }
@@ -117,7 +101,7 @@ void run_timing(const DeviceJob& job, const Records& records) {
   WorkerPool pool(job);
   run_owed(pool, records);
   run_demanded(job, pool, records, false);
-  run_wanted(job, pool, records, budget_s(job.policy, seconds_since(began)));
+  run_wanted(job, pool, records, budget_of(job.policy, seconds_since(began)));
   run_demanded(job, pool, records, true);
   job.observer.on_timed();
 }
