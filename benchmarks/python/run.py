@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 TIMERS = Path(__file__).with_name("timers.py")
-# Each size is two cases, and the 10 µs kernel is two more.
+# Each size is two cases, and two more are of one row.
 JOBS = {"8": [64, 1024, 4096], "100": [128 * step for step in range(1, 50)]}
 
 
@@ -43,7 +43,9 @@ def invoke(tool: str, rows: list[int], output: Path) -> Invocation:
     for case in result["cases"] if tool == "harness" else ():
         if not case["verified"]:
             raise SystemExit(f"{case['params']} is not verified")
-        name = f"{case['params'].get('rows', 'spin')} {case['params']['variant']}"
+        name = case["params"]["variant"]
+        if name in ("softmax", "ref"):
+            name = f"{case['params']['rows']} {name}"
         made.times_ns[name] = case["timing"]["median_ns"]
         made.intervals_ns[name] = case["timing"]["ci95_ns"]
     return made
@@ -53,7 +55,7 @@ def summary(made: list[Invocation]) -> str:
     times = {name: [each.times_ns[name] for each in made] for name in made[0].times_ns}
     parts = [
         f"{statistics.median(each.seconds for each in made):6.2f} s",
-        f"{statistics.median(times['spin spin']) / 1000 - 10:5.2f} µs over 10",
+        f"{statistics.median(times['spin']) / 1000 - 10:5.2f} µs over 10",
     ]
     if len(made) > 1:
         spreads = [statistics.stdev(each) / statistics.mean(each) for each in times.values()]

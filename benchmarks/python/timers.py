@@ -26,6 +26,10 @@ def matrix(rows: int, device: str) -> torch.Tensor:
     return torch.randn(rows, 1024, device=device)
 
 
+def one_row(device: str) -> torch.Tensor:
+    return matrix(1, device)
+
+
 @triton.jit
 def softmax_row(x: tl.tensor, y: tl.tensor) -> None:
     places = tl.program_id(0) * 1024 + tl.arange(0, 1024)
@@ -54,15 +58,20 @@ def softmax(x: torch.Tensor) -> torch.Tensor:
     return y
 
 
-@harness.workload(inputs=partial(matrix, 1), ref=torch.neg)
+@harness.workload(name="softmax", inputs=one_row, ref=torch.neg)
 def spin(x: torch.Tensor) -> torch.Tensor:
     y = torch.empty_like(x)
     negate_in_10us[(1,)](x, y)
     return y
 
 
+@harness.workload(name="softmax", inputs=one_row, ref=torch.neg)
+def negate(x: torch.Tensor) -> torch.Tensor:
+    return -x
+
+
 Function = Callable[[torch.Tensor], torch.Tensor]
-CASES: dict[str, tuple[Function, int]] = {"spin spin": (spin, 1), "spin ref": (torch.neg, 1)}
+CASES: dict[str, tuple[Function, int]] = {"spin": (spin, 1), "negate": (negate, 1)}
 for rows in ROWS:
     CASES |= {f"{rows} softmax": (softmax, rows), f"{rows} ref": (reference, rows)}
 

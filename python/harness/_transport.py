@@ -6,6 +6,7 @@ import importlib.machinery
 import importlib.util
 import io
 import linecache
+import marshal
 import os
 import pickle
 import sys
@@ -77,13 +78,13 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.sources: dict[str, list[str]] = {}  # which Triton and tracebacks read
-        self.modules: set[str] = set()
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, types.CodeType) and not os.path.exists(value.co_filename):
-            self.sources[value.co_filename] = linecache.getlines(value.co_filename)
+        if isinstance(value, types.CodeType):  # with its file's name, which cloudpickle drops
+            if not os.path.exists(value.co_filename):
+                self.sources[value.co_filename] = linecache.getlines(value.co_filename)
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, types.ModuleType):
-            self.modules.add(value.__name__)
             file = getattr(value, "__file__", None) or ""
             if file.endswith(".so") and not _is_importable(value.__name__):
                 return _extension, (value.__name__, file)  # such as load_inline's

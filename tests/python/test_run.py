@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import HAS_GPU, command
+from conftest import command
 
 import harness
 
@@ -72,7 +72,15 @@ def test_a_script_needs_no_guard(tmp_path: Path, write: Callable[[str, str], Pat
 
 
 CELLS = [
-    "import harness, torch, triton, triton.language as tl",
+    """
+import harness, torch, triton, triton.language as tl
+
+@triton.jit
+def never_interpreted(x):
+    tl.store(x, 17)
+
+triton.knobs.runtime.interpret = not torch.cuda.is_available()
+""",
     """
 @triton.jit
 def twice(value):
@@ -88,6 +96,7 @@ def kernel(x, y, n, BLOCK: tl.constexpr, EVEN: tl.constexpr):
     """
 @harness.workload(inputs=lambda: torch.randn(100), ref=lambda x: 2 * x)
 def double(x):
+    assert "17" in never_interpreted.src
     y = torch.empty_like(x)
     kernel[(2,)](x, y, len(x))
     return y
@@ -103,8 +112,6 @@ result
 def test_a_notebook_with_triton_kernels(monkeypatch: pytest.MonkeyPatch) -> None:
     pytest.importorskip("triton")
     manager = pytest.importorskip("jupyter_client.manager")
-    if not HAS_GPU:
-        monkeypatch.setenv("TRITON_INTERPRET", "1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     messages: list[dict[str, dict[str, dict[str, str]]]] = []
     with manager.run_kernel() as client:
