@@ -116,7 +116,8 @@ def _imports(files: Iterable[Path], seen: set[Path]) -> Iterator[str | None]:
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 yield from _imported_by(statement, file.parent, seen)
             elif not isinstance(statement, ast.FunctionDef | ast.ClassDef):
-                if "environ" in ast.unparse(statement):
+                names = (getattr(it, "attr", getattr(it, "id", "")) for it in ast.walk(statement))
+                if "environ" in names:
                     yield None
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -14,7 +15,7 @@ import pytest
 
 HERE = Path(__file__).parent
 SOURCE = HERE.parents[1]
-HAS_GPU = Path("/dev/nvidiactl").exists()
+HAS_GPU = shutil.which("nvidia-smi") is not None
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="there is no GPU")
 collect_ignore = ["workloads"]
 

@@ -154,7 +154,7 @@ def test_a_framework_is_imported_once_unless_a_variable_comes_first(
     # It stands in for a framework, and notes each import.
     write("site/cupy.py", "import os\nprint(os.getenv('TUNE'), file=open('imports', 'a'))\n")
     body = "import harness\nharness.workload(name='{}', inputs=tuple)(int)\n"
-    write("a.py", "import helper\n" + body.format("a"))
+    write("a.py", "'An environment'\nimport helper\n" + body.format("a"))
     write("helper.py", "import cupy\n")
     write("b.py", "import os\nos.environ['TUNE'] = 'on'\nimport cupy\n" + body.format("b"))
     path = f"{tmp_path}/site:{os.environ.get('PYTHONPATH', '')}"
