@@ -19,7 +19,8 @@ constexpr Code kCodes[] = {
      "Check that the launch covers every element, and that it writes to this buffer."},
     {"overflow", wrong_result, "Keep counts and indices in 64 bits."},
     {"input_changed", wrong_result,
-     "Stop writing to it, or declare it with ctx.inout so that it is restored before each launch."},
+     "Stop writing to it, or declare it with ctx.inout (inplace= in Python) so that it is restored "
+     "before each launch."},
     {"unexpected_output", wrong_result, "The program's last output shows what it printed instead."},
     {"out_of_bounds", wrong_result,
      "Check the index against the size; --mode memcheck gives the line."},
@@ -33,7 +34,9 @@ constexpr Code kCodes[] = {
     {"ptx_too_new", error, ""},
     {"driver_too_old", error, "Update the driver, or build with an older toolkit."},
     {"out_of_memory", error, "Use a smaller size, or a device with more memory free."},
-    {"no_gpu_work", error, "Check that .gpu reaches its launch for these parameters."},
+    {"no_gpu_work", error,
+     "Check that the workload reaches its launch for these parameters. --device cpu times work on "
+     "the CPU."},
     {"command_failed", error, "The program's last output may say why."},
     {"nothing_selected", error, ""},
     {"compile_error", error,
@@ -85,7 +88,8 @@ constexpr Code kCodes[] = {
     {"no_line_info", ok, "Build with -lineinfo (nvcc) and -g, as harness_add_plugin does."},
     {"report_cut_off", ok, "Fix what is listed and run again."},
     {"not_verified", ok,
-     "Give the workload a .check, or the command an `expect`, that a wrong answer would fail."},
+     "Give the workload a .check (ref= in Python), or the command an `expect`, that a wrong answer "
+     "would fail."},
     {kWorkNotProved, ok, ""},
     {"jit", ok, ""},
     {"slow_start", ok, "--mode profile shows the start-up in parts."},

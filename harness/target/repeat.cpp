@@ -197,9 +197,10 @@ std::string repeat_by_record(const Settings& settings, const Case& failed, const
 }
 
 std::string repeat_by_config(const CaseSpec& spec, const Case& failed, const Device& device) {
+  const bool of_source = spec.info->compilation || spec.settings->compiles_in_run;
   // Only `ab` can compile a side again.
-  const bool of_side = spec.settings->side.starts_with("git:") ||
-                       (spec.info->compilation && !spec.settings->side.empty());
+  const bool of_side =
+      spec.settings->side.starts_with("git:") || (of_source && !spec.settings->side.empty());
   const bool exec = !of_side && exec_repeats(failed);
   const FileDefaults file(spec);
   const std::string name = file_word(spec.settings->config);
@@ -209,7 +210,7 @@ std::string repeat_by_config(const CaseSpec& spec, const Case& failed, const Dev
       case_options(spec, file, exec ? Mode::timing : spec.mode) +
       (exec ? "" : measuring_options(spec, file)) + device_option(device);
   const auto names_a_file = [](const WorkloadConfig& each) { return each.plugin.ends_with(".so"); };
-  if (of_side || spec.info->compilation || file.always(names_a_file)) return command;
+  if (of_side || of_source || file.always(names_a_file)) return command;
   const std::filesystem::path folder = std::filesystem::path(spec.info->path).parent_path();
   if (folder == installed_plugins() || folder.parent_path() == installed_plugins()) return command;
   // A path that climbs could spell out a home folder in a form that result files cannot hide.

@@ -46,7 +46,11 @@ void add_failure(Document& document, const Subject& subject) {
                           subject.device.empty() ? "" : ", ", subject.device),
               Tone::bad});
   for (const Diagnosis& diagnosis : each.diagnoses) {
-    document.emplace_back(Line{fmt::format("{} [{}]", diagnosis.message, diagnosis.code), 1});
+    // Later lines may be a compiler's, which point into the source.
+    const std::string& message = diagnosis.message;
+    const std::size_t end = message.find('\n');
+    document.emplace_back(Line{fmt::format("{} [{}]", message.substr(0, end), diagnosis.code), 1});
+    if (end != std::string::npos) document.emplace_back(Line{message.substr(end + 1), 2, true});
     if (!diagnosis.remedy.empty()) document.emplace_back(Line{diagnosis.remedy, 1});
   }
   for (const Finding& finding : each.findings) {
