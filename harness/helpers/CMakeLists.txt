@@ -24,7 +24,7 @@ target_compile_options(harness_tracer PRIVATE -fno-semantic-interposition)
 target_link_libraries(harness_tracer PRIVATE Boost::headers fmt::fmt-header-only
   harness_cupti_headers nlohmann_json::nlohmann_json)
 target_link_options(harness_tracer PRIVATE -static-libstdc++ LINKER:-z,defs LINKER:-z,nodelete
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map)
+  LINKER:--strip-debug LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map)
 set_target_properties(harness_tracer PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 add_library(harness_witness MODULE inject/witness.cpp)
 target_link_options(harness_witness PRIVATE LINKER:--as-needed)

@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/json.hpp"
-#include "base/places.hpp"
 #include "config/suggest.hpp"
 #include "target/worker.hpp"
 
@@ -50,7 +49,7 @@ fs::path file_of(const WorkloadConfig& workload, const Compiling& compiling) {
 
 // As `_source.Source`. Every side solves the working tree's task.
 std::string source_of(const WorkloadConfig& workload, const Compiling& compiling) {
-  Json source{{"file", file_of(workload, compiling)}, {"cache", place_in_cache("jax")}};
+  Json source{{"file", file_of(workload, compiling)}};
   if (!workload.reference.empty()) {
     if (!is_regular_file(workload.reference))
       throw JobError("{}the reference {} does not exist", workload.where,

@@ -12,7 +12,6 @@ import random
 import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NoReturn
 
 from harness._workload import Skip
@@ -64,7 +63,7 @@ class _NoTritonDriver:
         raise Skip("a Triton kernel needs a GPU, or else TRITON_INTERPRET=1")
 
 
-def start(on_gpu: bool, jax_cache: Path) -> None:
+def start(on_gpu: bool) -> None:
     """What a first call would do, but now, while the other workers are starting too."""
     torch, triton, jax = (sys.modules.get(name) for name in ("torch", "triton", "jax"))
     if not on_gpu:
@@ -81,7 +80,8 @@ def start(on_gpu: bool, jax_cache: Path) -> None:
             triton.compiler.make_backend(target).hash()
     if jax and not jax.config.jax_compilation_cache_dir:
         # It autotunes as it compiles, and every run must have the same kernels.
-        jax.config.update("jax_compilation_cache_dir", str(jax_cache))
+        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        jax.config.update("jax_compilation_cache_dir", f"{cache}/harness/jax")
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 

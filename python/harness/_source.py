@@ -24,7 +24,6 @@ overrides: dict[str, object] = {}
 @dataclass(frozen=True)
 class Source:
     file: Path
-    cache: Path  # for JAX's compiled code
     task: Path | None = None  # of KernelBench
     # For a side of a comparison: `copy` holds another version of the files under `original`.
     original: Path | None = None

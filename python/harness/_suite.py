@@ -104,12 +104,16 @@ class Suite:
         for name in self.params.keys() - read:
             raise Error(f"{self.name}: no function takes the parameter '{name}'; is it misspelt?")
 
-    def _add(self, name: str, function: Function, declaration: Declaration) -> None:
+    def _add(self, name: str, function: Function, it: Declaration) -> None:
         if name in self.variants:
             raise Error(f"{self.name} has two variants called '{name}'; rename one")
-        if declaration.inputs is None:
+        if it.inputs is None:
             raise Error(f"{self.name} has no inputs; give inputs=lambda: () if it needs none")
-        self.variants[name] = Variant(function, declaration)
+        if not all(isinstance(each, Sequence | None) for each in (it.inplace, it.fixed)):
+            raise Error(f"{self.name}: inplace and fixed are lists of positions, such as [0]")
+        if not all(each is None or each >= 0 for each in (it.rtol, it.atol)):
+            raise Error(f"{self.name}: rtol and atol must be 0 or more")
+        self.variants[name] = Variant(function, it)
 
     def _add_param(self, name: str, param: Param) -> None:
         if name in ("variant", "device"):

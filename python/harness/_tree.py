@@ -4,6 +4,6 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 # A wheel has the installed tree in the package. Any other tree has it in share/harness/python.
-ROOT = PACKAGE if (PACKAGE / "bin").is_dir() else PACKAGE.parents[3]
+ROOT = PACKAGE if (PACKAGE / "bin").is_dir() else PACKAGE.parent.parent.parent.parent
 PROGRAM = ROOT / "bin/harness"
 HELPERS = ROOT / "libexec/harness"

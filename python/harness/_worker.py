@@ -64,7 +64,7 @@ class _Plugin:
     def _load(self) -> int | None:
         try:
             self._suite = self._source.suites()[self._name]
-            _frameworks.start(self._on_gpu, self._source.cache)
+            _frameworks.start(self._on_gpu)
             self._usual_settings = _settings.current()
             for name, version in _frameworks.versions().items():
                 _abi.library.harness_python_add_package(name.encode(), version.encode())

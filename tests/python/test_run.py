@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import command
+from conftest import SOURCE, command
 
 import harness
 
@@ -120,3 +121,14 @@ def test_a_notebook_with_triton_kernels(monkeypatch: pytest.MonkeyPatch) -> None
             assert reply["content"]["status"] == "ok", "\n".join(reply["content"]["traceback"])
     (shown,) = (each["content"]["data"] for each in messages if "data" in each["content"])
     assert "baseline" in shown["text/plain"]
+
+
+def test_the_manuals_examples(tmp_path: Path) -> None:
+    pytest.importorskip("torch")
+    manual = (SOURCE / "docs/python.md").read_text()
+    workload, script = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    (tmp_path / "softmax.py").write_text(workload)
+    ran = subprocess.run([sys.executable, "-c", workload + script], capture_output=True, text=True)
+    assert "baseline" in ran.stdout, ran.stderr
+    for line in re.findall(r"^harness (softmax.py --set.*)$", manual, re.MULTILINE):
+        assert command(tmp_path, *line.split(), "--dry-run").out.endswith("8 cases\n")

@@ -136,6 +136,8 @@ def test_a_config_outranks_the_file(tmp_path: Path, write: Write) -> None:
         ("class ModelNew: ...", "--reference"),
         ("harness.workload()(abs)", "has no inputs"),
         ("harness.workload(inputs=tuple, rtoll=1)(lambda: 1)", "no function takes the parameter"),
+        ("harness.workload(inputs=tuple, inplace=0)(abs)", "lists of positions"),
+        ("harness.workload(inputs=tuple, rtol=-1)(abs)", "0 or more"),
         ("harness.workload(inputs=lambda n: n, n=[])(abs)", "has no values"),
         ("harness.workload(inputs=lambda n: n, n=[object()])(abs)", "no names of their own"),
         ("[harness.workload(inputs=tuple)(abs) for _ in 'ab']", "two variants called 'abs'"),

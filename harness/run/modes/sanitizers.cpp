@@ -130,6 +130,9 @@ class SanitizerRun {
     std::vector<std::string> wrapper =
         sanitizer_options(kind_, batch[0]->spec().mode, report, !traits.runs_in_our_worker);
     wrapper.insert(wrapper.begin(), path_);
+    // Extension modules bring C++ libraries of their own, whose `delete` Valgrind takes for `free`.
+    if (traits.interpreted && kind_ == DeviceKind::cpu)
+      wrapper.emplace_back("--show-mismatched-frees=no");
     job_.observer.on_start(*batch[0]);
     const auto worker = job_.start(*batch[0], wrapper);
 
