@@ -23,8 +23,8 @@ class Habits:
     outputs: list[Layout]
     generators: list[Any]  # that it draws from
     unchanged: set[str]  # the in-place buffers that it leaves alone
-    peak_bytes: int
-    leaked_bytes: int
+    peak_bytes: int = 0
+    leaked_bytes: int = 0
 
 
 class Setup:
@@ -116,9 +116,11 @@ class Setup:
                 self.host.copy(buffer.row(), source)
             self.host.wait()
 
-        call()
-        before, _ = _frameworks.pooled_bytes()
         generators = _frameworks.drawn_generators(call)
+        if not self.host.on_gpu:
+            return Habits(outputs, generators, unchanged)
+        before, _ = _frameworks.pooled_bytes()
+        call()
         now, peak = _frameworks.pooled_bytes()
         peak = peak and peak - before + sum(len(each.layout.extent) for each in self.inputs)
         for _ in range(_LEAKING_CALLS):

@@ -50,6 +50,7 @@ def test_each_side_imports_its_own_modules(tmp_path: Path, commits: list[str]) -
     ran = command(tmp_path / "project", "ab", "bench.py", f"git:{commits[0]}", ".", *OPTIONS)
     assert ran.status == 1, ran.out + ran.err
     assert "slower" in ran.out
+    assert "same binary" not in ran.out
 
 
 def test_bisect_finds_the_commit(tmp_path: Path, commits: list[str]) -> None:

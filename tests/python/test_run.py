@@ -110,10 +110,11 @@ result
 ]
 
 
-def test_a_notebook_with_triton_kernels(monkeypatch: pytest.MonkeyPatch) -> None:
+def test_a_notebook_with_triton_kernels(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     pytest.importorskip("triton")
     manager = pytest.importorskip("jupyter_client.manager")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     messages: list[dict[str, dict[str, dict[str, str]]]] = []
     with manager.run_kernel() as client:
         for cell in CELLS:
