@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include "worker/channel.hpp"
 
@@ -63,16 +64,47 @@ Failure never_written(const Buffer& buffer, std::size_t first, std::size_t count
                       buffer.name, first, count, buffer.meant_count())};
 }
 
-// Which of the elements that are meant to be written hold `poison`.
-std::vector<bool> holding(Setup& setup, Buffer& buffer, const Pattern& poison) {
+// The elements that are meant to be written, and hold `poison`, as runs of neighbours.
+struct Stretch {
+  std::size_t begin;
+  std::size_t end;
+};
+
+std::vector<Stretch> holding(Buffer& buffer, const Pattern& poison, Memory& memory) {
+  constexpr std::size_t kChunkBytes = std::size_t{4} << 20;
   const std::size_t size = buffer.element_bytes();
-  std::vector<unsigned char> bytes(buffer.meant_count() * size);
-  setup.memory().download(bytes.data(), buffer.data, bytes.size());
-  std::vector<bool> held(buffer.meant_count(), true);
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes[i] != (poison.seed >> (i % 2 * 8) & 0xFF)) held[i / size] = false;
+  const std::size_t in_chunk = kChunkBytes / size + 1;
+  const Block chunk = allocate_block(memory, in_chunk * size, kHostCopy);
+  const auto* bytes = static_cast<const unsigned char*>(chunk.get());
+  std::vector<Stretch> held;
+  for (std::size_t first = 0; first < buffer.meant_count(); first += in_chunk) {
+    const std::size_t count = std::min(in_chunk, buffer.meant_count() - first);
+    memory.download(chunk.get(), static_cast<std::byte*>(buffer.data) + first * size, count * size);
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto is_poison = [&](std::size_t at) {
+        return bytes[at] == (poison.seed >> ((first * size + at) % 2 * 8) & 0xFF);
+      };
+      if (!std::ranges::all_of(std::views::iota(i * size, (i + 1) * size), is_poison)) continue;
+      if (held.empty() || held.back().end != first + i) held.push_back({first + i, first + i});
+      ++held.back().end;
+    }
   }
   return held;
+}
+
+// Throws if any element is in both.
+void require_written(const Buffer& buffer, const std::vector<Stretch>& held,
+                     const std::vector<Stretch>& again) {
+  std::size_t first = 0;
+  std::size_t count = 0;
+  for (auto a = held.begin(), b = again.begin(); a != held.end() && b != again.end();) {
+    const std::size_t begin = std::max(a->begin, b->begin);
+    const std::size_t end = std::min(a->end, b->end);
+    if (count == 0) first = begin;
+    if (begin < end) count += end - begin;
+    ++(a->end < b->end ? a : b);
+  }
+  if (count > 0) throw never_written(buffer, first, count);
 }
 
 }  // namespace
@@ -95,11 +127,8 @@ void inspect_passed_output(Setup& setup, CheckReport& report, const Verification
     // In a first launch `account_for_poison` decides. A shorter unit has those bits by chance.
     if (output && census.poisoned > 0 && state.launches.checked > 0 && !state.poison_is_right &&
         !compared && buffer->element_bytes() >= 4) {
-      const std::vector<bool> held = holding(setup, *buffer, buffer->poison());
-      if (const auto count = std::count(held.begin(), held.end(), true)) {
-        throw never_written(*buffer, std::find(held.begin(), held.end(), true) - held.begin(),
-                            count);
-      }
+      const std::vector<Stretch> held = holding(*buffer, buffer->poison(), setup.memory());
+      require_written(*buffer, held, held);
     }
     if (!report.doubt.empty() || census.poisoned > 0) continue;
     if (census.nans > 0 && !compared && !state.no_trials &&
@@ -114,25 +143,20 @@ void inspect_passed_output(Setup& setup, CheckReport& report, const Verification
 }
 
 bool account_for_poison(Setup& setup) {
-  std::vector<std::pair<Buffer*, std::vector<bool>>> suspects;
+  std::vector<std::pair<Buffer*, std::vector<Stretch>>> suspects;
   for (Buffer* buffer : setup.results()) {
     if (buffer->role() != HARNESS_ROLE_OUTPUT || buffer->census().poisoned == 0) continue;
-    std::vector<bool> held = holding(setup, *buffer, buffer->poison());
-    if (std::find(held.begin(), held.end(), true) != held.end())
-      suspects.emplace_back(buffer, std::move(held));
+    std::vector<Stretch> held = holding(*buffer, buffer->poison(), setup.memory());
+    if (!held.empty()) suspects.emplace_back(buffer, std::move(held));
   }
   if (suspects.empty()) return false;
   std::vector<Block> checked;
   for (Buffer* buffer : setup.results()) checked.push_back(buffer->save());
+  const std::string digest = setup.digest();
   setup.launch_once(Prior::other_poison);
-  for (const auto& [buffer, held] : suspects) {
-    const std::vector<bool> again = holding(setup, *buffer, kOtherPoison);
-    std::size_t first = 0;
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < held.size(); ++i) {
-      if (held[i] && again[i] && count++ == 0) first = i;
-    }
-    if (count > 0) throw never_written(*buffer, first, count);
+  if (setup.digest() != digest) {
+    for (const auto& [buffer, held] : suspects)
+      require_written(*buffer, held, holding(*buffer, kOtherPoison, setup.memory()));
   }
   for (std::size_t i = 0; i < checked.size(); ++i) setup.results()[i]->load(checked[i]);
   setup.memory().wait();
