@@ -9,7 +9,7 @@ namespace harness {
 namespace {
 
 // The noise between runs is larger than this share, so a run's median need be no surer.
-constexpr double kSureEnough = 0.0005;
+constexpr double kSureEnough = 0.001;
 constexpr double kFewestSamples = 4;
 constexpr double kMostSamples = 1000;
 // On the device, a run's time gains nothing from more than half of these in each of two set-ups.
@@ -37,7 +37,8 @@ int samples_in(const Plan& plan, Timer timer, Place place) {
                                       !plan.wall_only && !plan.escapes;
   if (aside) {
     const bool here = timer == Timer::cupti ? place.is_last() : place.is_first();
-    const double most = !plan.shown || plan.launch_ns < 200e3 ? 3 : 1;
+    // Events that are not shown scatter between runs far more than within one.
+    const double most = !plan.shown || (plan.launch_ns < 200e3 && timer != Timer::events) ? 3 : 1;
     return here ? static_cast<int>(std::min(std::max(kBudgetNs / 2 / plan.launch_ns, fewest), most))
                 : 0;
   }

@@ -24,10 +24,11 @@ struct Budget {
   double later_s = 0;
 };
 
-// `required_s` is what the required runs took. A short job starts no workers for the others' sake.
+// `required_s` is what the required runs took. Workers are costly to start, so an interval that
+// could not mislead is narrowed only for a user who has asked for a budget or a precision.
 constexpr Budget budget_of(const Policy& policy, double required_s) {
-  return {policy.budget_s.value_or(std::max(1.5, required_s / 4)),
-          policy.budget_s.value_or(required_s / 10)};
+  const double seconds = policy.budget_s.value_or(std::max(1.5, required_s / 4));
+  return {seconds, policy.budget_s || policy.precision != Policy{}.precision ? seconds : 0};
 }
 
 // Without --budget, the further runs of `ab` end at either of these.

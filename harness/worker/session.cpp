@@ -55,7 +55,7 @@ Outcome Session::run(const Request& request) {
   }
   tear_down();
   note_what_is_left(earlier);
-  if (!request.plan) outcome_.libraries = new_libraries();
+  if (!request.plan && request.step != Step::vary) outcome_.libraries = new_libraries();
   return std::move(outcome_);
 }
 

@@ -62,10 +62,10 @@ TEST(Samples, SteadyCasesAndTimersThatAreNotShownGetFewer) {
     }
     return counts;
   };
-  EXPECT_EQ(per_run(150'000, 1500), std::pair(12, 3));
-  EXPECT_EQ(per_run(150'000, 160), std::pair(8, 3));
-  EXPECT_EQ(per_run(150'000, 0), std::pair(4, 3));
-  EXPECT_EQ(per_run(864, 0), std::pair(12, 3));  // equal ticks hide the scatter
+  EXPECT_EQ(per_run(150'000, 1500), std::pair(12, 1));
+  EXPECT_EQ(per_run(150'000, 320), std::pair(8, 1));
+  EXPECT_EQ(per_run(150'000, 0), std::pair(4, 1));
+  EXPECT_EQ(per_run(864, 0), std::pair(12, 1));  // equal ticks hide the scatter
 }
 
 TEST(WallSamples, ASlowCallAfterAPauseDoesNotDecideARun) {
