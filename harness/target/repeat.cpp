@@ -204,7 +204,7 @@ std::string repeat_by_config(const CaseSpec& spec, const Case& failed, const Dev
   const bool exec = !of_side && exec_repeats(failed);
   const FileDefaults file(spec);
   const std::string name = file_word(spec.settings->config);
-  const std::string command =
+  std::string command =
       (of_side ? fmt::format("harness ab {} {} .", name, quoted(spec.settings->side))
                : fmt::format("harness {} {}", exec ? "exec" : "run", name)) +
       case_options(spec, file, exec ? Mode::timing : spec.mode) +

@@ -27,6 +27,16 @@ class Tables : public Program {
   }
 };
 
+TEST_F(Tables, EachSortHasOneRowWithItsParametersAndItsStatus) {
+  const std::string file = source_dir() / "results/sorts/thrust.json";
+  const Ran ran = shell("harness report " + file +
+                        " | tee out | grep -cE '^  (false|true) .* [mµ]s .* (ok|noisy)$'");
+  EXPECT_EQ(ran.out, "18\n") << read("out");
+  EXPECT_EQ(shell("LC_ALL=C.UTF-8 grep -cE '.{101}' out").out, "0\n");
+  EXPECT_THAT(read("out"), ContainsRegex("no room for: .*memory"));
+  EXPECT_THAT(shell("harness report --format markdown " + file).out, HasSubstr("| memory |"));
+}
+
 TEST_F(Tables, LabelsTooWideForARowStandAboveTheRowsThatShareThem) {
   std::vector<Case> cases;
   for (const char letter : {'a', 'b'}) {
@@ -68,16 +78,24 @@ TEST_F(Tables, NotesThatDifferOnlyInFiguresAreSaidOnceAndSoIsARemedy) {
 TEST_F(Tables, OnlyTheMarksThatAppearAreExplained) {
   std::vector<Case> cases{timed(1, 4e6), timed(2, 2e6), timed(3, 1e6)};
   EXPECT_THAT(report(cases, "--baseline n=1"),
-              Not(ContainsRegex("speed:|prepared|noisy|not verified|dispatch")));
+              Not(ContainsRegex("speed is|prepared|noisy|not verified|dispatch")));
   for (Case& each : cases) each.timing->runs[Timer::wall] = each.timing->runs[Timer::cupti];
   cases[0].timing->timer = Timer::wall;
   cases[1].prepared = {"w"};
   cases[1].timing->series["dispatch_ns"] = {21e3};
   cases[2].verified = false;
   const std::string text = report(cases, "--baseline n=1");
-  EXPECT_EQ(count_of(text, "speed: "), 1);
+  EXPECT_THAT(
+      text,
+      HasSubstr("[n=2, and 1 more like it] speed is by the wall timer for both: 2.00 ms against"));
   EXPECT_EQ(count_of(text, "prepared: "), 1);
   EXPECT_THAT(text, ContainsRegex("dispatch.* 21.0 µs .*\n3 ok; 1 not verified\n"));
+}
+
+TEST_F(Tables, AMessageOfSeveralLinesKeepsThem) {
+  Case failed = ended(1, Status::error);
+  failed.diagnoses[0].message = "at 2:4:\n  y = f(x)\n      ^";
+  EXPECT_THAT(report({failed}), HasSubstr("  at 2:4: [code]\n      y = f(x)\n          ^\n"));
 }
 
 TEST_F(Tables, AMetricIsAColumnUnlessEveryCaseSharesIt) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/units.hpp"
 #include "report/views/case_table.hpp"
 #include "stats/levels.hpp"
 
@@ -13,18 +14,36 @@ namespace {
 std::string proof_text(const Group& group, const Result& result) {
   std::set<std::int64_t> counts;
   std::set<std::string> inputs;
+  std::size_t verified = 0;
+  bool any_without = false;
   for (const std::size_t member : group.members) {
     const Case& each = result.cases[member];
     if (!each.launches || !each.verified) continue;
+    ++verified;
     counts.insert(each.launches->checked);
-    inputs.insert(each.followed.empty() ? "no input can be varied"
-                                        : fmt::format("the answer follows changes to {}",
-                                                      fmt::join(each.followed, ", ")));
+    any_without |= each.followed.empty();
+    if (!each.followed.empty()) inputs.insert(fmt::to_string(fmt::join(each.followed, ", ")));
   }
-  if (counts.empty()) return {};
+  if (verified == 0) return {};
+  const char* whose = group.members.size() == 1          ? ""
+                      : group.members.size() == verified ? " of each case"
+                                                         : " of each verified case";
+  const std::string response =
+      inputs.empty() ? "no input can be varied"
+                     : fmt::format("the answer follows changes to {}{}", fmt::join(inputs, "; or "),
+                                   any_without ? " where an input can be varied" : "");
   return fmt::format("verified: {}{} launches{} were right, and {}", *counts.begin(),
-                     counts.size() == 1 ? "" : fmt::format(" to {}", *counts.rbegin()),
-                     group.members.size() == 1 ? "" : " a case", fmt::join(inputs, ", or "));
+                     counts.size() == 1 ? "" : fmt::format(" to {}", *counts.rbegin()), whose,
+                     response);
+}
+
+// Such a speed is not the ratio of the two times in the table.
+void add_other_timer(Remarks& remarks, const Case& each, const Speedup& speedup) {
+  const auto& [twin, ratio] = speedup;
+  if (!ratio || !each.timing || !twin->timing || twin->timing->timer == each.timing->timer) return;
+  remarks.add_example(
+      each, fmt::format("speed is by the {} timer for both: {} against the baseline's {}",
+                        name_of(ratio->timer), time_text(ratio->old_ns), time_text(ratio->new_ns)));
 }
 
 void add_circumstances(Remarks& remarks, const Case& each) {
@@ -59,6 +78,7 @@ void CaseNotes::write(Document& document, const Group& group) {
   for (const std::size_t member : group.members) {
     const Case& each = result_.cases[member];
     if (is_failure(each.status)) continue;
+    if (speedups_.contains(&each)) add_other_timer(remarks, each, speedups_.at(&each));
     add_circumstances(remarks, each);
     for (const Diagnosis& note : each.diagnoses) {
       if (note.code == "noisy") continue;  // the legend has it
@@ -79,14 +99,6 @@ void CaseNotes::write_legend(Document& document, const Group& group) {
   for (const std::size_t member : group.members) {
     const Case& each = result_.cases[member];
     if (!each.timing) continue;
-    if (const auto found = speedups_.find(&each); found != speedups_.end()) {
-      const auto& [twin, ratio] = found->second;
-      if (ratio && twin->timing && twin->timing->timer != each.timing->timer) {
-        explain(
-            fmt::format("speed: where two cases show different timers, it compares their {} times",
-                        name_of(ratio->timer)));
-      }
-    }
     if (!each.prepared.empty())
       explain("prepared: inputs that the set-up or the first launch worked on, outside the time");
     for (const Diagnosis& note : each.diagnoses) {
