@@ -96,7 +96,7 @@ def by_cuda_bench(output: Path) -> None:
             state.exec(lambda _: function(x), batched=False)
 
     bench.register(measure).add_string_axis("case", list(CASES))
-    bench.run_all_benchmarks(["", "--stopping-criterion", "entropy", "--json", str(output)])
+    bench.run_all_benchmarks([__file__, "--stopping-criterion", "entropy", "--json", str(output)])
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 from harness._workload import Skip
 
 NAMES = ("numpy", "triton", "torch", "cupy", "jax")
+_FIRST_CALL_IMPORTS = {"numpy": "numpy.random", "triton": "triton.experimental.gluon"}
 SEED = 42  # KernelBench's
 _SPARE_BYTES = 1 << 30  # that an allocator may keep between set-ups, while other workers wait
 
@@ -28,17 +29,23 @@ def set_variables(sanitized: bool) -> None:
     os.environ.setdefault("KMP_BLOCKTIME", "1")  # or its threads spin into the next case's time
 
 
+def _hash_triton() -> None:
+    """It hashes its own files and asks about the machine, once in a process."""
+    with contextlib.suppress(Exception):
+        sys.modules["triton.runtime.cache"].triton_key()
+        sys.modules["triton.runtime.build"].platform_key()
+
+
 def preload(names: list[str]) -> None:
     """A worker imports them again, and reports whatever goes wrong."""
-    hashing = None
+    hashing = threading.Thread(target=_hash_triton)
     for name in names:
         with contextlib.suppress(Exception):
             importlib.import_module(name)
-            if name == "triton":  # it hashes its own files, once in a process
-                key = importlib.import_module("triton.runtime.cache").triton_key
-                hashing = threading.Thread(target=key)
-                hashing.start()
-    if hashing:
+            importlib.import_module(_FIRST_CALL_IMPORTS.get(name, name))
+        if name == "triton":
+            hashing.start()
+    if hashing.ident:
         hashing.join()
 
 

@@ -35,6 +35,7 @@ def main() -> NoReturn:
 
 def _serve() -> NoReturn:
     _frameworks.set_variables(sanitized=False)
+    gc.disable()  # imports leave little garbage, and the search for it is a tenth of their time
     control = socket.socket(fileno=CHANNEL)
     control.sendall(os.fsencode(sys.executable) + b"\n")
     frameworks_of = functools.cache(_preload)
@@ -63,6 +64,7 @@ def _serve() -> NoReturn:
                 for descriptor in (*descriptors, *keepers):
                     os.close(descriptor)
                 _fork_under_keeper()
+                gc.enable()
                 os.environ.update(request["variables"])
                 if late & sys.modules.keys():  # which another file wanted
                     words = [request["source"], *request["arguments"]]

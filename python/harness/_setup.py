@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from harness import _abi, _frameworks
 from harness._arrays import Layout, Located, is_input_array, locate_all, map_leaves
 from harness._buffers import Buffer, Host
-from harness._suite import Variant, named_by, positional_names
+from harness._suite import Variant, named_by
 from harness._workload import Error, Skip
 
 # A pool or a cache stops growing. Memory that grows in this many calls on the same values does not.
@@ -45,7 +46,7 @@ class Setup:
         for position in (*(declared.inplace or ()), *(declared.fixed or ())):
             if position not in range(len(inputs)):
                 raise Error(f"inplace or fixed names argument {position}, of {len(inputs)}")
-        names = positional_names(variant.function)
+        names = variant.input_names
         self._tree = [
             map_leaves(value, names[i] if i < len(names) else f"arg{i}", self._placer(i))
             for i, value in enumerate(inputs)
@@ -127,6 +128,7 @@ class Setup:
             if now <= before:
                 break
             call()
+            time.sleep(0.001)  # for its other threads to let go
             gc.collect()
             before, (now, _) = now, _frameworks.pooled_bytes()
         return Habits(outputs, generators, unchanged, peak, max(now - before, 0))

@@ -1,5 +1,6 @@
 """The user's file: its frameworks, the files that it is made of, and its workloads."""
 
+import inspect
 import json
 import sys
 import types
@@ -49,7 +50,9 @@ class Source:
     def files(self) -> list[str]:
         """The user's own, once the workloads are known. An extension module is left out, since
         each import may build it again."""
-        loaded = {str(getattr(it, "__dict__", {}).get("__file__")) for it in sys.modules.values()}
+        # Statically, since a lazy module would load when asked.
+        modules = list(sys.modules.values())
+        loaded = {str(inspect.getattr_static(each, "__file__", "")) for each in modules}
         own = (Path(it) for it in loaded if it.endswith(".py") and not is_installed(it))
         folders = [Path(each) for each in sys.path if not is_installed(f"{each}/")]
         files = with_imported([self.file, *filter(Path.is_file, own)], folders)

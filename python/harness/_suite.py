@@ -1,5 +1,6 @@
 """Decorated functions as a plugin: its variants and its parameters."""
 
+import contextlib
 import dataclasses
 import inspect
 import math
@@ -12,11 +13,18 @@ from harness._workload import Declaration, Error, Function, Workload, name_of
 _Kind = inspect.Parameter
 
 
+# By identity, since not every callable has a hash. Each entry keeps its function alive.
+_signatures: dict[int, tuple[object, list[inspect.Parameter]]] = {}
+
+
 def _parameters_of(function: object) -> list[inspect.Parameter]:
-    try:
-        return list(inspect.signature(function).parameters.values()) if callable(function) else []
-    except ValueError:  # a builtin, such as torch.relu
-        return []
+    if id(function) not in _signatures:
+        parameters = []
+        with contextlib.suppress(ValueError):  # a builtin, such as torch.relu
+            if callable(function):
+                parameters = list(inspect.signature(function).parameters.values())
+        _signatures[id(function)] = (function, parameters)
+    return _signatures[id(function)][1]
 
 
 def positional_names(function: Function) -> list[str]:
@@ -71,6 +79,7 @@ def _label(value: object) -> str:
 class Variant:
     function: Function
     declaration: Declaration
+    input_names: list[str]
 
     def reads(self, params: Mapping[str, Any]) -> set[str]:
         it = self.declaration
@@ -92,19 +101,21 @@ class Suite:
             given = {
                 key: value for key, value in vars(each.declaration).items() if value is not None
             }
-            self._add(name_of(each.function), each.function, dataclasses.replace(first, **given))
+            declaration = dataclasses.replace(first, **given)
+            names = positional_names(each.function)
+            self._add(name_of(each.function), Variant(each.function, declaration, names))
             for name, written in each.declaration.params.items():
                 self._add_param(name, Param(name, overrides.get(name, written)))
-        with_ref = next(
-            (it.declaration for it in self.variants.values() if it.declaration.ref), None
-        )
-        if with_ref and with_ref.ref:
-            self._add("ref", with_ref.ref, with_ref)
+        for variant in list(self.variants.values()):
+            if variant.declaration.ref:
+                self._add("ref", dataclasses.replace(variant, function=variant.declaration.ref))
+                break
         read = {name for each in self.variants.values() for name in each.reads(self.params)}
         for name in self.params.keys() - read:
             raise Error(f"{self.name}: no function takes the parameter '{name}'; is it misspelt?")
 
-    def _add(self, name: str, function: Function, it: Declaration) -> None:
+    def _add(self, name: str, variant: Variant) -> None:
+        it = variant.declaration
         if name in self.variants:
             raise Error(f"{self.name} has two variants called '{name}'; rename one")
         if it.inputs is None:
@@ -113,7 +124,7 @@ class Suite:
             raise Error(f"{self.name}: inplace and fixed are lists of positions, such as [0]")
         if not all(each is None or each >= 0 for each in (it.rtol, it.atol)):
             raise Error(f"{self.name}: rtol and atol must be 0 or more")
-        self.variants[name] = Variant(function, it)
+        self.variants[name] = variant
 
     def _add_param(self, name: str, param: Param) -> None:
         if name in ("variant", "device"):

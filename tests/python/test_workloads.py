@@ -164,6 +164,19 @@ def test_a_framework_is_imported_once_unless_a_variable_comes_first(
     assert (tmp_path / "imports").read_text().split() == ["None", "on"]
 
 
+def test_a_lazy_module_stays_unloaded(tmp_path: Path, write: Write) -> None:
+    write("lazy.py", "raise ImportError")
+    text = """
+        import harness, importlib.util, sys
+
+        spec = importlib.util.find_spec("lazy")
+        sys.modules["lazy"] = importlib.util.module_from_spec(spec)
+        importlib.util.LazyLoader(spec.loader).exec_module(sys.modules["lazy"])
+        harness.workload(inputs=tuple)(int)
+    """
+    assert command(tmp_path, write("a.py", text), "--dry-run").status == 0
+
+
 def test_a_file_that_changes_stops_the_job(tmp_path: Path, write: Write) -> None:
     body = "def f():\n    print(file=open(__file__, 'a'))\n    raise ValueError\n"
     write("a.py", f"import harness\n@harness.workload(inputs=lambda n: (), n=[1, 2])\n{body}")
