@@ -92,6 +92,12 @@ TEST_F(Tables, OnlyTheMarksThatAppearAreExplained) {
   EXPECT_THAT(text, ContainsRegex("dispatch.* 21.0 µs .*\n3 ok; 1 not verified\n"));
 }
 
+TEST_F(Tables, AChartsLegendKeepsTheWordsThatTellRivalsApart) {
+  const std::string file = source_dir() / "results/sorts/thrust.json";
+  EXPECT_THAT(shell("harness report --format html " + file).out,
+              HasSubstr(">… key=u32 order=random variant=sequence<"));
+}
+
 TEST_F(Tables, AMessageOfSeveralLinesKeepsThem) {
   Case failed = ended(1, Status::error);
   failed.diagnoses[0].message = "at 2:4:\n  y = f(x)\n      ^";

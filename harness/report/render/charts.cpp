@@ -177,8 +177,14 @@ void rank_for_colours(Plot& plot) {
   }
 }
 
-std::string label_of(const Plot::Series& line, int most_letters) {
-  return fmt::format("{:.{}}{}", line.name, most_letters, line.baseline ? " (baseline)" : "");
+// A long name keeps its last words, since those tell rivals apart.
+std::string label_of(const Plot::Series& line, std::size_t most_letters) {
+  const std::string& name = line.name;
+  const std::size_t space =
+      name.size() > most_letters ? name.find(' ', name.size() - most_letters) : std::string::npos;
+  return (space == std::string::npos ? fmt::format("{:.{}}", name, most_letters)
+                                     : "…" + name.substr(space)) +
+         (line.baseline ? " (baseline)" : "");
 }
 
 std::string colour(std::size_t index) { return fmt::format("c{}", index % kColours); }
@@ -194,6 +200,7 @@ void add_ratio_chart(pugi::xml_node parent, const std::vector<RatioMark>& marks)
   for (const RatioMark& mark : marks) {
     x.include(std::max(mark.interval[0], mark.value / 2));
     x.include(std::min(mark.interval[1], mark.value * 2));
+    if (mark.value < 0.5) x.include(mark.value / 1.25);  // room for a tick beyond it
   }
   for (const double tick : x.ticks()) {
     add_line(svg, x(tick), kRowHeight, x(tick), bottom, "grid");

@@ -12,10 +12,10 @@ constexpr const char* kHead = R"html(<!DOCTYPE html>
 
 constexpr const char* kStyle = R"(
 :root{color-scheme:light dark}
-body{font:15px/1.45 system-ui,sans-serif;max-width:960px;margin:2em auto;padding:0 1em}
+body{font:15px/1.45 system-ui,sans-serif;max-width:1200px;margin:2em auto;padding:0 1em}
 h1{font-size:1.5em;margin-bottom:.2em}h2{font-size:1.05em;margin:1.6em 0 .4em}
 p{margin:.25em 0}p,h1,h2{overflow-wrap:anywhere}
-.in1{margin-left:1em}.in2{margin-left:2em}pre{overflow-x:auto}.scroll{overflow:auto;max-height:30em}
+.in1{margin-left:1em}.in2{margin-left:2em}pre{overflow-x:auto}.scroll{overflow:auto;max-height:36em}
 table{border-collapse:collapse;margin:0 0 .6em;font-variant-numeric:tabular-nums}
 th,td{padding:.15em .7em;text-align:left;border-bottom:1px solid #8883;white-space:nowrap}
 th{position:sticky;top:0;background:Canvas;cursor:pointer}
@@ -23,7 +23,7 @@ th[aria-sort=ascending]::after{content:" ▲"}th[aria-sort=descending]::after{co
 .brief .scroll{max-height:12em}input{font:inherit;width:22em;max-width:90%;margin:.2em 0}
 .figure{text-align:right}summary{cursor:pointer;padding:.15em 0}
 .good{color:#1a8a42}.bad{color:#d1342b}.doubtful{color:#b87800}
-svg{width:100%;font-size:11px}circle,text{fill:currentColor}.label{opacity:.75}
+svg{width:100%;max-width:960px;font-size:11px}circle,text{fill:currentColor}.label{opacity:.75}
 .grid{stroke:#8884}.unity{stroke:#888}.mark{stroke:currentColor;stroke-width:2;fill:none}
 .dots{stroke:currentColor;stroke-width:4;stroke-linecap:round;opacity:.45}
 .c0{color:#2b7bd6}.c1{color:#e07000}.c2{color:#1a9e77}.c3{color:#c2479d}

@@ -185,20 +185,21 @@ std::string diff_html(const Diff& diff) {
         Entry{{{"old", pair.before}, {"new", pair.after}}, pair.ratio, tone_of(pair)});
     std::erase_if(entry.sides, [](const Sided& side) { return side.second == nullptr; });
   }
-  return page_of({"harness diff",
-                  {"Old: " + dateline(*diff.before), "New: " + dateline(*diff.after)},
-                  changes,
-                  {},
-                  diff_details(diff),
-                  "New time over old, with 95% intervals",
-                  true,
-                  [&](pugi::xml_node body) {
-                    add_rooflines(body, *diff.before, "(old)");
-                    add_rooflines(body, *diff.after, "(new)");
-                    add_sass_diffs(body, diff.sass);
-                  },
-                  verdict_document({&diff, 1})},
-                 subjects, entries);
+  return page_of(
+      {"harness diff",
+       {fmt::format("Measured: {} (old); {} (new)", dateline(*diff.before), dateline(*diff.after))},
+       changes,
+       {},
+       diff_details(diff),
+       "New time over old, with 95% intervals",
+       true,
+       [&](pugi::xml_node body) {
+         add_rooflines(body, *diff.before, "(old)");
+         add_rooflines(body, *diff.after, "(new)");
+         add_sass_diffs(body, diff.sass);
+       },
+       verdict_document({&diff, 1})},
+      subjects, entries);
 }
 
 }  // namespace harness
