@@ -79,8 +79,14 @@ class Starter {
     }
     auto description = decode<Description>(Json::parse(*line), name);
     if (!description.error.empty()) throw JobError("{}: {}", name, description.error);
-    for (const std::string& file : description.files) written_[file] = fs::last_write_time(file);
+    for (const std::string& file : description.files) hashes_.emplace_back(file, hash_of_file(file));
     return description;
+  }
+
+  std::string hash() const {
+    std::string all;
+    for (const auto& file : hashes_) all += file.second;
+    return hash_of(all);
   }
 
   Words fresh_command(const Words& arguments) const { return server_->command(source_, arguments); }
@@ -99,8 +105,8 @@ class Starter {
  private:
   // Each worker imports them anew, and one result must not mix two versions.
   void require_unchanged() const {
-    for (const auto& [file, written] : written_) {
-      if (std::error_code gone; fs::last_write_time(file, gone) != written)
+    for (const auto& [file, hash] : hashes_) {
+      if (hash_of_file(file) != hash)
         throw JobError("{} changed while the job ran; run it again", file);
     }
   }
@@ -108,7 +114,7 @@ class Starter {
   std::shared_ptr<const ForkServer> server_;
   std::string source_;
   Variables variables_;
-  std::map<std::string, fs::file_time_type> written_;
+  std::vector<std::pair<std::string, std::string>> hashes_;  // of the user's files
 };
 
 class PythonTarget final : public Target {
@@ -135,13 +141,11 @@ class PythonTarget final : public Target {
   PluginInfo info_;
 };
 
-PluginInfo info_of(PythonFile::Declared declared, const fs::path& path, const Words& files) {
+PluginInfo info_of(PythonFile::Declared declared, const fs::path& path, std::string hash) {
   PluginInfo info;
   info.path = path;
   info.build.name = declared.name;
-  std::string hashes;
-  for (const std::string& file : files) hashes += hash_of_file(file);
-  info.build.hash = hash_of(hashes);
+  info.build.hash = std::move(hash);
   for (const std::string& name : declared.order) {
     ParamInfo& param = info.params.emplace_back();
     param.name = name;
@@ -159,13 +163,13 @@ PythonFile::PythonFile(const WorkloadConfig& workload, const Compiling& compilin
   const auto starter =
       std::make_shared<Starter>(std::move(server), source_of(workload, compiling), variables);
   const std::string& side = workload.settings.side;
-  const Description description =
-      starter->describe(workload.plugin + (side.empty() ? "" : " in " + side),
-                        std::max(workload.settings.timeout_s.value_or(0), kImportDeadlineS));
+  const Description description = starter->describe(
+      workload.plugin + (side.empty() ? "" : " in " + side),
+      std::max(workload.settings.timeout_s.value_or(kImportDeadlineS), kStartDeadlineS));
   declared_ = description.workloads;
   for (const Declared& each : declared_) {
     targets_[each.name] = std::make_shared<PythonTarget>(
-        starter, info_of(each, file_of(workload, compiling), description.files));
+        starter, info_of(each, file_of(workload, compiling), starter->hash()));
   }
 }
 

@@ -104,7 +104,6 @@ def _fork_under_keeper() -> None:
 
 
 def _work(source: Source, arguments: list[str]) -> NoReturn:
-    sys.dont_write_bytecode = True  # which goes by the second, and a side's files change sooner
     try:
         source.lead_imports_into_side()
         if arguments != ["describe"]:

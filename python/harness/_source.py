@@ -32,6 +32,8 @@ class Source:
     def lead_imports_into_side(self) -> None:
         if self.side and self.side not in sys.meta_path:
             sys.meta_path.insert(0, self.side)
+            # Its age goes by the second, and a side's folder may hold another revision sooner.
+            sys.dont_write_bytecode = True
             copies = (self.side.counterpart(Path(each)) for each in sys.path)
             sys.path[:] = [
                 str(it) if it.exists() else was for it, was in zip(copies, sys.path, strict=True)
