@@ -56,6 +56,7 @@ TEST_F(Winners, TheReportOpensWithEachWinnerItsMarginAndItsTies) {
 
 TEST_F(Winners, OnlyACaseThatIsKnownToBeRightWins) {
   std::vector<Case> cases;
+  cases.reserve(5);
   for (std::int64_t version = 0; version < 4; ++version)
     cases.push_back(of_version(version, timed(100, 1e6 * static_cast<double>(version + 1))));
   cases[0].verified = false;
