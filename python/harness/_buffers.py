@@ -98,11 +98,9 @@ class Host:
         self.wait()  # they may be freed to another stream's pool
 
     def is_unchanged(self, buffer: Buffer) -> bool:
-        now, initial = (
-            ctypes.string_at(self.fetch(buffer, view), len(buffer.layout.extent))
-            for view in (_abi.VIEW_CURRENT, _abi.VIEW_INITIAL)
-        )
-        return now == initial
+        kind = ctypes.c_char * len(buffer.layout.extent)
+        now, initial = (self.fetch(buffer, view) for view in (_abi.VIEW_CURRENT, _abi.VIEW_INITIAL))
+        return kind.from_address(now).raw == kind.from_address(initial).raw
 
 
 def _granted(pointer: Any) -> Any:

@@ -23,7 +23,7 @@ class Habits:
 
     outputs: list[Layout]
     generators: list[Any]  # that it draws from
-    unchanged: set[str]  # the in-place buffers that it leaves alone
+    unchanged: set[str]  # the in-place buffers that a reference leaves alone
     peak_bytes: int = 0
     leaked_bytes: int = 0
 
@@ -99,7 +99,7 @@ class Setup:
         value = self.variant.function(*self._arguments, **self._keywords)
         return without(self.in_place, locate_all(value)) if self.in_place else locate_all(value)
 
-    def warm_up(self) -> Habits:
+    def warm_up(self, is_ref: bool) -> Habits:
         """The buffers hold the true inputs, and do so again afterwards."""
         outputs: list[Layout] = []
         unchanged: set[str] = set()
@@ -107,7 +107,7 @@ class Setup:
         def call() -> None:
             returned = self.call()
             self.host.wait()
-            if not outputs:
+            if is_ref:  # it may return the new value of an argument that the function changes
                 unchanged.update(it.name for it in self.in_place if self.host.is_unchanged(it))
             outputs[:] = [layout for _, _, layout in returned]
             self.host.discard(returned, self.inputs)
@@ -133,13 +133,12 @@ class Setup:
             before, (now, _) = now, _frameworks.pooled_bytes()
         return Habits(outputs, generators, unchanged, peak, max(now - before, 0))
 
-    def declare_outputs(self, habits: Habits, is_ref: bool) -> int:
+    def declare_outputs(self, habits: Habits) -> int:
         """Returns the workload's `self`."""
         self._sources.clear()
         self._generators = habits.generators
         self.kinds = habits.outputs
-        # A reference may return the new value of an argument that the function changes.
-        self.exempt = habits.unchanged if is_ref else set()
+        self.exempt = habits.unchanged
         for buffer in self.in_place:
             if buffer.name in self.exempt:
                 self.host.exempt(buffer)

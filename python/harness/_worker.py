@@ -122,12 +122,12 @@ class _Plugin:
         _settings.restore(self._settings.get(name, {}))
         case = repr((name, params))
         if case not in self._habits:
-            self._habits[case] = setup.warm_up()
+            self._habits[case] = setup.warm_up(is_ref=name == "ref")
         habits = self._habits[case]
         self.table.peak_bytes, self.table.leaked_bytes = habits.peak_bytes, habits.leaked_bytes
         if habits.leaked_bytes:
             raise Error("it leaks")
-        workload.self = setup.declare_outputs(habits, is_ref=name == "ref")
+        workload.self = setup.declare_outputs(habits)
         for key in ("bytes", "flops"):
             work = getattr(declared, key) or 0
             setattr(workload, key, work(**named_by(work, params)) if callable(work) else work)

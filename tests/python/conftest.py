@@ -1,5 +1,6 @@
 """The tests drive the real program, on the GPU where there is one."""
 
+import importlib
 import json
 import os
 import shutil
@@ -15,8 +16,9 @@ import pytest
 
 HERE = Path(__file__).parent
 SOURCE = HERE.parents[1]
-HAS_GPU = shutil.which("nvidia-smi") is not None
-needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="there is no GPU")
+HAS_GPU = bool(shutil.which("nvidia-smi")) and importlib.import_module("torch").cuda.is_available()
+DEVICE = "gpu" if HAS_GPU else "cpu"
+needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="there is no GPU that this PyTorch can use")
 collect_ignore = ["workloads"]
 
 
@@ -57,7 +59,8 @@ def command(folder: Path, *words: object, **variables: str) -> Ran:
 def job(folder: Path, *words: object, **variables: str) -> Ran:
     file = folder / "result.json"
     file.unlink(missing_ok=True)
-    ran = command(folder, *words, "--budget", 0, "-o", file, **variables)
+    device = () if "--device" in words else ("--device", DEVICE)
+    ran = command(folder, *words, *device, "--budget", 0, "-o", file, **variables)
     ran.result = json.loads(file.read_text()) if file.exists() else {}
     print(ran.out, ran.err)  # which pytest shows if the test fails
     return ran

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import SOURCE, command
+from conftest import DEVICE, SOURCE, command
 
 import harness
 
@@ -103,7 +103,7 @@ def double(x):
     return y
 
 double(torch.ones(100, device="cuda" if torch.cuda.is_available() else "cpu"))
-result = harness.run(double, budget=0)
+result = harness.run(double, budget=0, device="gpu" if torch.cuda.is_available() else "cpu")
 assert result.verified and all(case["status"] == "ok" for case in result.cases), result
 result
 """,
@@ -128,6 +128,7 @@ def test_the_manuals_examples(tmp_path: Path) -> None:
     pytest.importorskip("torch")
     manual = (SOURCE / "docs/python.md").read_text()
     workload, script = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    script = script.replace("budget=0", f"budget=0, device={DEVICE!r}")
     (tmp_path / "softmax.py").write_text(workload)
     ran = subprocess.run([sys.executable, "-c", workload + script], capture_output=True, text=True)
     assert "baseline" in ran.stdout, ran.stderr
