@@ -79,7 +79,8 @@ class Starter {
     }
     auto description = decode<Description>(Json::parse(*line), name);
     if (!description.error.empty()) throw JobError("{}: {}", name, description.error);
-    for (const std::string& file : description.files) hashes_.emplace_back(file, hash_of_file(file));
+    for (const std::string& file : description.files)
+      hashes_.emplace_back(file, hash_of_file(file));
     return description;
   }
 
