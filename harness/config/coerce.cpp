@@ -39,7 +39,7 @@ std::optional<double> real_number(const Value& written) {
 }
 
 std::optional<Value> convert(const Value& written, ParamType type) {
-  const std::string text = to_text(written);
+  std::string text = to_text(written);
   switch (type) {
     case ParamType::integer:
       return whole_number(written);

@@ -142,7 +142,7 @@ void validate_pattern(const std::string& pattern, std::string_view where) {
     throw JobError("{} is over the limit of {} bytes", where, kPatternLimitBytes);
   }
   try {
-    const std::regex valid(pattern, kSyntax);
+    std::regex().assign(pattern, kSyntax);
   } catch (const std::regex_error& error) {
     throw JobError("{}: '{:.80}' is not a regular expression without back-references: {}", where,
                    pattern, error.what());

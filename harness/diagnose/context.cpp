@@ -13,9 +13,12 @@
 namespace harness {
 namespace {
 
+// 0 where there is none.
+int number_at(const char* text) { return static_cast<int>(std::strtol(text, nullptr, 10)); }
+
 // Whether a GPU can run code such as "sm_90", "compute_90" or "sm_100f".
 bool runs(const std::string& code, int gpu) {
-  const int built = std::atoi(&code[code.find('_') + 1]);
+  const int built = number_at(&code[code.find('_') + 1]);
   if (code.ends_with('a')) return built == gpu;
   // Only plain PTX outlives its major version.
   const bool portable = code.starts_with("compute_") && !code.ends_with('f');
@@ -32,7 +35,7 @@ bool holds(const PluginBuild& plugin, std::string_view prefix, const Device& gpu
 
 std::pair<int, int> version_of(const std::string& dotted) {
   const std::size_t dot = dotted.find('.');
-  return {std::atoi(dotted.c_str()), dot == std::string::npos ? 0 : std::atoi(&dotted[dot + 1])};
+  return {number_at(dotted.c_str()), dot == std::string::npos ? 0 : number_at(&dotted[dot + 1])};
 }
 
 std::string slicing_advice(double kernel_ns, double limit_s, const DiagnosisContext& context) {

@@ -48,7 +48,8 @@ std::optional<std::string> advice_on_speed(const std::deque<CaseRecord>& records
   double checks_s = 0;
   double setups_s = 0;
   for (const CaseRecord& record : records) {
-    if (!traits_of(record.spec().mode).timed) continue;
+    // An interpreter's workloads compile in their set-ups, and these remedies are not theirs.
+    if (!traits_of(record.spec().mode).timed || record.target().traits().interpreted) continue;
     checks_s += record.state().all_checks_ns / 1e9;
     setups_s += record.state().all_setups_ns / 1e9;
   }

@@ -8,6 +8,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 namespace {
 
@@ -90,7 +91,7 @@ int main(int argc, char** argv) {
   }
   const Dwfl_Callbacks callbacks{dwfl_linux_proc_find_elf, no_separate_file, nullptr, nullptr};
   Dwfl* process = dwfl_begin(&callbacks);
-  const bool read = dwfl_linux_proc_report(process, std::atoi(argv[1])) == 0 &&
+  const bool read = dwfl_linux_proc_report(process, std::stoi(argv[1])) == 0 &&
                     dwfl_report_end(process, nullptr, nullptr) == 0;
   for (int i = 2; read && i < argc; ++i) print_frames(process, std::strtoull(argv[i], nullptr, 16));
   dwfl_end(process);

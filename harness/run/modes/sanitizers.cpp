@@ -145,7 +145,8 @@ class SanitizerRun {
       job_.observer.on_start(*record);
       Answer<Outcome> answer =
           worker->run(record->request(Step::once), record->spec().deadline_s());
-      if ((made.failure = failure_of(answer))) break;
+      made.failure = failure_of(answer);
+      if (made.failure) break;
       made.outcomes.push_back(std::move(*answer));
       const std::vector<BufferRange> buffers = worker->buffers();
       const auto unseen = std::ranges::find_if(buffers, &BufferRange::unfilled_on_host);

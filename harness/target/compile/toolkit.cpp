@@ -145,7 +145,7 @@ std::vector<std::string> architecture_flags(const Toolkit& toolkit, const std::v
   std::istringstream lines(run_tool({toolkit.nvcc, "--list-gpu-code"}).output);
   std::vector<int> known;
   for (std::string line; lines >> line;) {
-    if (line.starts_with("sm_")) known.push_back(std::atoi(&line[3]));
+    if (line.starts_with("sm_")) known.push_back(std::stoi(line.substr(3)));
   }
   return architecture_flags(known, gpus);
 }

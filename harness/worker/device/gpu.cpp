@@ -219,7 +219,8 @@ class Gpu : public Backend {
   }
 
   void add_evidence(Failure& failure) const {
-    if ((failure.launch = tracer::refused_launch())) {
+    failure.launch = tracer::refused_launch();
+    if (failure.launch) {
       std::copy_n(properties_.maxGridSize, 3, failure.launch->max_grid.begin());
       std::copy_n(properties_.maxThreadsDim, 3, failure.launch->max_block.begin());
       failure.launch->max_threads = properties_.maxThreadsPerBlock;

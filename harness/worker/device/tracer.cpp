@@ -122,7 +122,7 @@ void* open_library() {
 std::string library_path() {
   void* found = is_set("HARNESS_NO_CUPTI") ? nullptr : open_library();
   const link_map* map = nullptr;
-  if (found == nullptr || dlinfo(found, RTLD_DI_LINKMAP, &map) != 0) return {};
+  if (found == nullptr || dlinfo(found, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return {};
   std::error_code nameless;
   return std::filesystem::canonical(map->l_name, nameless);
 }

@@ -29,6 +29,7 @@ pid_t start_helper(std::span<const std::uintptr_t> addresses, int output) {
     std::to_chars(words[i].begin(), words[i].end(), number, i == 0 ? 10 : 16);
     command[i + 1] = words[i].data();
   }
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): posix_spawn is not safe in a signal handler
   const pid_t child = vfork();
   if (child != 0) return child;
   dup2(output, STDOUT_FILENO);
