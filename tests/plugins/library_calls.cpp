@@ -31,7 +31,7 @@ std::shared_ptr<Handle> handle(Destroy destroy, Create create) {
 
 // Runs `launch` where `works` says so, and otherwise copies the answer that it stored.
 template <class T>
-Launch with_store(Buffer<T> y, Launch launch, std::function<bool()> works) {
+Launch with_store(Buffer<T> y, const Launch& launch, const std::function<bool()>& works) {
   const auto store = handle<void*>(cudaFree, [&](void** it) { return cudaMalloc(it, y.bytes()); });
   return [=](cudaStream_t stream) {
     const bool fresh = works();

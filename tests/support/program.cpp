@@ -78,7 +78,7 @@ Ran Program::shell(const std::string& command) const {
                                 dir_.string(), build_dir().string(), command));
   const std::string line =
       fmt::format("bash '{0}/.command' >'{0}/.out' 2>'{0}/.err'", dir_.string());
-  const int status = std::system(line.c_str());
+  const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
   return {WEXITSTATUS(status), read(".out"), read(".err"), {}};
 }
 

@@ -106,7 +106,7 @@ inline std::string_view tensor_entry(std::string_view header, std::string_view n
   for (std::size_t at = 0; at < header.size(); ++at) {
     if (header[at] == '"') {
       if (depth == 1) key.clear();
-      while (++at < header.size() && header[at] != '"') {
+      for (++at; at < header.size() && header[at] != '"'; ++at) {
         if (header[at] == '\\' && at + 1 < header.size()) ++at;
         if (depth == 1) key += header[at];
       }

@@ -132,7 +132,7 @@ harness_plugin table_of(const char* name, const char* description, Setup setup,
     return status;
   };
   table.extension = [](const char* wanted) -> const void* {
-    return std::strcmp(wanted, HARNESS_EXT_FILES) == 0 ? files : nullptr;
+    return std::strcmp(wanted, HARNESS_EXT_FILES) == 0 ? static_cast<const void*>(files) : nullptr;
   };
   return table;
 }
