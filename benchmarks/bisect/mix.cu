@@ -9,6 +9,10 @@
 // Only the low byte counts, so that the reference is a small table.
 __host__ __device__ std::uint32_t mixed(std::uint32_t value) {
   value &= 255;
+  // Left to itself, nvcc unrolls each count differently, which can undo a planted slowdown.
+#ifdef __CUDA_ARCH__
+#pragma unroll 10
+#endif
   for (int round = 0; round < kRounds; ++round) value = value * (2 * value + 1) + kSalt;
   return value;
 }

@@ -56,6 +56,7 @@ def by_harness(folder: Path, good: str, harness: str, options: list[str]) -> str
     found = json.loads(ran.stdout)
     device = found["diff"]["new"]["devices"][0]["name"]
     print(f"  {device}: {found['cause']}, {found['built']} built, {found['timed']} timed")
+    print(f"  the last pair's ratio is {found['diff']['cases'][0].get('ratio')}")
     return "several" if found["candidates"] else found["first_bad"]
 
 
