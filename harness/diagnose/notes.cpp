@@ -190,4 +190,28 @@ std::vector<Diagnosis> explain(const std::vector<Finding>& findings) {
   return diagnoses;
 }
 
+std::optional<std::string> advice_on_speed(OwnTime compiled, OwnTime python, double job_s) {
+  constexpr double kShortJobS = 2;
+  const OwnTime all{compiled.checks_s + python.checks_s, compiled.setups_s + python.setups_s};
+  if (job_s < kShortJobS || all.checks_s + all.setups_s < job_s / 2) return {};
+  const std::array<std::pair<double, const char*>, 4> remedies{{
+      {compiled.checks_s,
+       "Compute the reference on the device, as check.reference does, or on every core."},
+      {compiled.setups_s,
+       "A case is set up a dozen times or more: use seeded fills, leave the reference to the "
+       "check, "
+       "and keep what you load in a static."},
+      {python.checks_s, "Keep `ref` and `check` on the device, with no loop over elements."},
+      {python.setups_s,
+       "Each process imports, compiles and calls `inputs` anew: let `inputs` name `device` and "
+       "make "
+       "its arrays there, and keep the compilers' caches."},
+  }};
+  return fmt::format(
+      "the workloads' own checks took {:.1f} s of this job's {:.1f} s, and their set-ups {:.1f} s. "
+      "{}",
+      all.checks_s, job_s, all.setups_s,
+      std::ranges::max(remedies, {}, [](const auto& each) { return each.first; }).second);
+}
+
 }  // namespace harness

@@ -14,6 +14,7 @@
 #include "base/process/interrupt.hpp"
 #include "base/secrets.hpp"
 #include "base/units.hpp"
+#include "diagnose/notes.hpp"
 #include "result/conditions.hpp"
 #include "result/privacy.hpp"
 #include "run/modes/modes.hpp"
@@ -42,27 +43,15 @@ std::string job_hash(const std::vector<CaseSpec>& cases) {
   return hash_of(text);
 }
 
-// Where the workloads' own checks or set-ups took most of a job that was worth waiting for.
-std::optional<std::string> advice_on_speed(const std::deque<CaseRecord>& records, double job_s) {
-  constexpr double kShortJobS = 2;
-  double checks_s = 0;
-  double setups_s = 0;
+OwnTime own_time_of(const std::deque<CaseRecord>& records, bool interpreted) {
+  OwnTime own;
   for (const CaseRecord& record : records) {
-    // An interpreter's workloads compile in their set-ups, and these remedies are not theirs.
-    if (!traits_of(record.spec().mode).timed || record.target().traits().interpreted) continue;
-    checks_s += record.state().all_checks_ns / 1e9;
-    setups_s += record.state().all_setups_ns / 1e9;
+    if (!traits_of(record.spec().mode).timed || record.target().traits().interpreted != interpreted)
+      continue;
+    own.checks_s += record.state().all_checks_ns / 1e9;
+    own.setups_s += record.state().all_setups_ns / 1e9;
   }
-  if (job_s < kShortJobS || checks_s + setups_s < job_s / 2) return {};
-  return fmt::format(
-      "the workloads' own checks took {:.1f} s of this job's {:.1f} s, and their set-ups {:.1f} s. "
-      "{}",
-      checks_s, job_s, setups_s,
-      checks_s > setups_s
-          ? "Compute the reference on the device, as check.reference does, or on every core, and "
-            "only in the check."
-          : "A case is set up about a dozen times: use seeded fills, leave the reference to the "
-            "check, and keep what you load in a static.");
+  return own;
 }
 
 }  // namespace
@@ -267,7 +256,9 @@ std::vector<Result> Job::run() {
   for (std::future<bool>& device : devices) complete = device.get() && complete;
   progress_.clear();
   const double seconds = seconds_since(began) * static_cast<double>(devices_.size());
-  if (const auto advice = advice_on_speed(records_, seconds)) progress_.say(*advice);
+  const auto advice =
+      advice_on_speed(own_time_of(records_, false), own_time_of(records_, true), seconds);
+  if (advice) progress_.say(*advice);
 
   std::vector<Result> all = results();
   for (std::size_t i = 0; i < sides_.size(); ++i) {

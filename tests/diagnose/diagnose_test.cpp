@@ -157,5 +157,18 @@ TEST(Doctor, FindsMisfitsHazardsAndABlindChecker) {
                                              HasSubstr("missed a planted overrun")));
 }
 
+TEST(Advice, NamesTheLargestShareOfALongJobThatTheWorkloadsOwnCodeFilled) {
+  const auto advice = [](OwnTime compiled, OwnTime python, double job_s) {
+    return advice_on_speed(compiled, python, job_s).value_or("none");
+  };
+  EXPECT_THAT(advice({8, 1}, {}, 10), AllOf(HasSubstr("checks took 8.0 s of this job's 10.0 s"),
+                                            HasSubstr("check.reference")));
+  EXPECT_THAT(advice({1, 8}, {}, 10), HasSubstr("seeded fills"));
+  EXPECT_THAT(advice({1, 1}, {4, 0}, 10), HasSubstr("`ref`"));
+  EXPECT_THAT(advice({}, {1, 8}, 10), HasSubstr("`inputs`"));
+  EXPECT_EQ(advice({2, 1}, {1, 0}, 10), "none");
+  EXPECT_EQ(advice({1.5, 0}, {}, 1.6), "none");
+}
+
 }  // namespace
 }  // namespace harness::test
