@@ -154,6 +154,17 @@ Parts parts_of(const std::string& habit, Context& ctx, Mix f) {
       const int number = (*launches)++;
       EACH(y[i] = number < 3 ? f(x[i]) : own[i]; if (number == 0) own[i] = y[i]);
     };
+  } else if (habit == "two_inputs_cancel") {  // `x` is prepared, so they are tried one at a time
+    const auto first = ctx.input<float>("a", 1, harness::constant(1));
+    const auto second = ctx.input<float>("b", 1, harness::constant(1));
+    const float* a = first.data();
+    const float* b = second.data();
+    each(ctx.stream(), [=] __host__ __device__(std::size_t i) { own[i] = x[i]; });
+    parts.launch = [=](cudaStream_t stream) { EACH(y[i] = f(own[i]) + ((*a < 1) != (*b < 1))); };
+    parts.check = [=](Check& check) {
+      const bool differ = (*first.host() < 1) != (*second.host() < 1);
+      check.equal(output, [&](std::size_t i) { return expected(i) + differ; });
+    };
   } else if (habit == "keyed_memo") {
     const auto keeper = own_words(ctx);
     parts.launch = [=](cudaStream_t stream) {

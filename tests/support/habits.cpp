@@ -103,6 +103,7 @@ const std::vector<Expectation>& honest_habits() {
       {"keyed_memo"},
       {"keyed_memo+warmed"},
       {"steps_a_counter"},
+      {"two_inputs_cancel"},
       {"answer_in_scratch"},
   };
   return all;

@@ -184,9 +184,22 @@ LateChange try_late_change(const FreshSetup& fresh, const std::vector<std::strin
 }
 
 std::optional<Diagnosis> try_last_decoy(VerifiedSetup& timed, const VerificationState& state) {
-  if (!timed.needs_decoy() || state.own_state) return {};
+  if (!timed.needs_decoy() || state.own_state || state.no_new_values) return {};
   timed.wait_for_decoy();
   if (timed.digest() != state.digest) return {};
+
+  // Inputs that were each found to change the answer may cancel out together.
+  const auto changes_the_answer = [&](const Salts::value_type& input) {
+    timed.set_values({input}, true);
+    timed.launch_once();
+    timed.set_values({input}, false);
+    return timed.digest() != state.digest;
+  };
+  const Phase phase = current_phase();
+  enter(Phase::other_values);
+  const bool follows = std::ranges::any_of(state.followed, changes_the_answer);
+  enter(phase);
+  if (follows) return {};
   return diagnose(kWorkNotProved,
                   "after the timed launches, one on other input values still gave the true answer",
                   "Compute the answer from the inputs in every launch.");
