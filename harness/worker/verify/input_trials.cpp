@@ -62,16 +62,16 @@ Response respond(const FreshSetup& fresh, const Salts& salts, const Setup::Saved
   return judged_by(usual);
 }
 
-// Leaves the set-up with its true values.
-LaunchCost cost_on_other_values(VerifiedSetup& setup, const Salts& salts, const CostOf& cost_of) {
+// Calls `launch` while these inputs have other values, and then gives them their true ones.
+auto on_other_values(VerifiedSetup& setup, const Salts& salts, const auto& launch) {
   const Phase phase = current_phase();
   enter(Phase::other_values);
   setup.change_values(salts, true);
-  const LaunchCost cost = cost_of(setup);
+  auto seen = launch(setup);
   setup.verify_guards();
   setup.change_values(salts, false);
   enter(phase);
-  return cost;
+  return seen;
 }
 
 // The two times that show it, or nothing.
@@ -151,7 +151,7 @@ std::optional<Interval> unseen_against_timed(VerifiedSetup& setup, LaunchCost ti
     if (attempt == 1) timed = cost_after_decoy(setup, cost_of);
     Salts salts = state.followed;
     for (int& salt : std::views::values(salts)) salt = std::abs(salt) + 2 * (attempt + 1);
-    times = is_far_more(cost_on_other_values(setup, salts, cost_of), timed, true);
+    times = is_far_more(on_other_values(setup, salts, cost_of), timed, true);
     if (!times) break;
   }
   return times;
@@ -189,17 +189,15 @@ std::optional<Diagnosis> try_last_decoy(VerifiedSetup& timed, const Verification
   if (timed.digest() != state.digest) return {};
 
   // Inputs that were each found to change the answer may cancel out together.
-  const auto changes_the_answer = [&](const Salts::value_type& input) {
-    timed.set_values({input}, true);
-    timed.launch_once();
-    timed.set_values({input}, false);
-    return timed.digest() != state.digest;
+  const auto answer_of = [](Setup& setup) {
+    setup.launch_once();
+    return setup.digest();
   };
-  const Phase phase = current_phase();
-  enter(Phase::other_values);
-  const bool follows = std::ranges::any_of(state.followed, changes_the_answer);
-  enter(phase);
-  if (follows) return {};
+  const auto changes_the_answer = [&](const Salts::value_type& input) {
+    return on_other_values(timed, {input}, answer_of) != state.digest;
+  };
+  if (state.followed.size() > 1 && std::ranges::any_of(state.followed, changes_the_answer))
+    return {};
   return diagnose(kWorkNotProved,
                   "after the timed launches, one on other input values still gave the true answer",
                   "Compute the answer from the inputs in every launch.");
