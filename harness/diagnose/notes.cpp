@@ -199,13 +199,11 @@ std::optional<std::string> advice_on_speed(OwnTime compiled, OwnTime python, dou
        "Compute the reference on the device, as check.reference does, or on every core."},
       {compiled.setups_s,
        "A case is set up a dozen times or more: use seeded fills, leave the reference to the "
-       "check, "
-       "and keep what you load in a static."},
+       "check, and keep what you load in a static."},
       {python.checks_s, "Keep `ref` and `check` on the device, with no loop over elements."},
       {python.setups_s,
        "Each process imports, compiles and calls `inputs` anew: let `inputs` name `device` and "
-       "make "
-       "its arrays there, and keep the compilers' caches."},
+       "make its arrays there, and keep the compilers' caches."},
   }};
   return fmt::format(
       "the workloads' own checks took {:.1f} s of this job's {:.1f} s, and their set-ups {:.1f} s. "

@@ -1,4 +1,4 @@
-// What is worth saying about a case that passed, and about a sanitizer's findings.
+// What is worth saying about a case that passed, a slow job, and a sanitizer's findings.
 #pragma once
 
 #include "diagnose/context.hpp"
